@@ -1,0 +1,197 @@
+"""The feedback report: the instructor's view, and the student's view built from an allow-list."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Status = Literal["graded", "rejected", "grader_error"]
+Verdict = Literal[
+    "passed", "failed", "error", "time_limit", "memory_limit", "output_limit", "crashed", "not_run"
+]
+NOT_YOUR_FAULT = "The grader could not finish, so there is no score. This is not a fault in your code."
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class Frame(Model):
+    """One of the student's own lines."""
+
+    file: str = Field(description="Path within the submission, as the student named it.")
+    line: int
+    cell: int | None = Field(default=None, description="In a notebook: the cell that `line` counts in.")
+    function: str | None = None
+    code: str = ""
+
+
+class Problem(Model):
+    """A fault in the submission as a whole, said once: it does not import, or it breaks a course rule."""
+
+    kind: Literal["syntax", "import", "cell", "missing_name", "forbidden"]
+    message: str
+    traceback: list[Frame] = Field(default=[], description="Innermost last.")
+
+
+class Evidence(Model):
+    """What happened in a case that did not pass."""
+
+    call: str | None = Field(default=None, description="The last call into the submission.")
+    expected: str | None = None
+    actual: str | None = None
+    difference: str | None = Field(default=None, description="The first place where the two differ.")
+    check: str | None = Field(default=None, description="The line of the test that failed.")
+    traceback: list[Frame] = Field(default=[], description="The student's own lines, innermost last.")
+    output: str = Field(default="", description="What the submission printed, shortened.")
+
+
+class Diagnosis(Model):
+    mistake: str
+    explanation: str
+
+
+class Counterexample(Model):
+    """The smallest call found on which the submission and the reference disagree."""
+
+    call: str = Field(description="Python source, ready to paste.")
+    expected: str
+    actual: str
+    traceback: list[Frame] = []
+
+
+class Question(Model):
+    name: str
+    score: float | None = Field(description="Null while a manual question waits for its points.")
+    max_score: float
+    manual: bool = False
+    all_or_nothing: bool = False
+
+
+class Adjustment(Model):
+    """Points that a person gave or corrected."""
+
+    question: str | None
+    points: float
+    reason: str
+
+
+class StudentCase(Model):
+    id: str
+    title: str
+    hidden: bool
+    verdict: Verdict
+    score: float
+    max_score: float
+    question: str | None = None
+    message: str | None = None
+    hint: str | None = Field(default=None, description="Given only when the case did not pass.")
+    evidence: Evidence | None = None
+
+
+class Case(StudentCase):
+    node_id: str = Field(description="pytest's id, with its parameters.")
+    summary: str | None = Field(
+        default=None, description="The verdict in words that neither the submission nor the case chose."
+    )
+    cpu_seconds: float = 0
+    memory_mb: float = 0
+    behaviour: str | None = Field(
+        default=None, description="Digest of what a failing case returned or raised; equal when alike."
+    )
+
+    def for_student(self) -> StudentCase:
+        return StudentCase(
+            id=self.id,
+            title=self.title,
+            hidden=self.hidden,
+            verdict=self.verdict,
+            score=self.score,
+            max_score=self.max_score,
+            question=self.question,
+            hint=self.hint,
+            message=self.summary if self.hidden else self.message,
+            evidence=None if self.hidden else self.evidence,
+        )
+
+
+class Provenance(Model):
+    """What reproduces the run."""
+
+    challenge_digest: str
+    submission_digest: str | None
+    seed: int
+    versions: dict[str, str] = Field(description="The grader, Python and the packages in the sandbox.")
+
+
+class Outcome(Model):
+    """The fields that both views share."""
+
+    schema_version: Literal[1] = 1
+    challenge: str
+    title: str
+    status: Status
+    score: float | None = Field(description="Null unless `status` is `graded`.")
+    max_score: float
+    message: str | None = Field(default=None, description="Why there is no score, or why nothing ran.")
+    sandbox: str | None = None
+    problems: list[Problem] = []
+    notes: list[str] = Field(default=[], description="Remarks that cost no points.")
+    diagnosis: list[Diagnosis] = []
+    counterexample: Counterexample | None = None
+    questions: list[Question] = []
+    adjustments: list[Adjustment] = []
+    hidden_points: float | None = Field(
+        default=None, description="From `check` only: points that its public cases do not cover."
+    )
+
+    @property
+    def percent(self) -> float | None:
+        """The share earned of the points decided so far: a waiting manual question does not count."""
+        if self.score is None:
+            return None
+        decided = self.max_score - sum(q.max_score for q in self.questions if q.score is None)
+        return round(100 * self.score / decided, 9) if decided > 1e-9 else 100.0
+
+    def with_changes(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
+
+
+class StudentReport(Outcome):
+    """What a student may see."""
+
+    view: Literal["student"] = "student"
+    tests: list[StudentCase] = []
+
+
+class Report(Outcome):
+    """Everything about one graded submission. Show students `for_student()`."""
+
+    view: Literal["instructor"] = "instructor"
+    tests: list[Case] = []
+    error_kind: Literal["sandbox", "challenge_load", "challenge"] | None = Field(
+        default=None, description="With `grader_error`: what failed."
+    )
+    error_detail: str | None = Field(default=None, description="May quote hidden tests.")
+    provenance: Provenance | None = None
+
+    def for_student(self) -> StudentReport:
+        return StudentReport(
+            challenge=self.challenge,
+            title=self.title,
+            status=self.status,
+            score=self.score,
+            max_score=self.max_score,
+            message=self.message,
+            sandbox=self.sandbox,
+            problems=self.problems,
+            notes=self.notes,
+            diagnosis=self.diagnosis,
+            counterexample=self.counterexample,
+            questions=self.questions,
+            adjustments=self.adjustments,
+            hidden_points=self.hidden_points,
+            tests=[case.for_student() for case in self.tests],
+        )
+
+
+AnyReport = Report | StudentReport
