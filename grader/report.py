@@ -4,10 +4,9 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from sandbox.protocol import Verdict
+
 Status = Literal["graded", "rejected", "grader_error"]
-Verdict = Literal[
-    "passed", "failed", "error", "time_limit", "memory_limit", "output_limit", "crashed", "not_run"
-]
 NOT_YOUR_FAULT = "The grader could not finish, so there is no score. This is not a fault in your code."
 
 

@@ -1,0 +1,1 @@
+"""A challenge on disk: finding it, reading it and checking its settings."""

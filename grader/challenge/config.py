@@ -1,0 +1,92 @@
+"""The settings in challenge.toml."""
+
+import keyword
+import sys
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from grader.challenge.catalog import read_toml
+from grader.errors import ChallengeError
+
+
+class Settings(BaseModel):
+    """A TOML table that refuses unknown keys and values of the wrong type."""
+
+    model_config = ConfigDict(frozen=True, strict=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, table: object) -> object:
+        for key in table if isinstance(table, dict) else ():
+            if key not in cls.model_fields:
+                close = get_close_matches(key.lower(), cls.model_fields, n=1)
+                advice = f"did you mean {close[0]}?" if close else f"use {', '.join(cls.model_fields)}"
+                raise ValueError(f"unknown key {key!r}; {advice}")
+        return table
+
+
+class Limits(Settings):
+    test_cpu_seconds: float = Field(default=2, gt=0, le=600)
+    import_cpu_seconds: float = Field(default=10, gt=0, le=600)
+    memory_mb: int = Field(default=512, ge=16, le=65536)
+
+
+class QuestionSettings(Settings):
+    points: float | None = Field(default=None, ge=0)
+    all_or_nothing: bool = False
+    manual: bool = False
+
+    @model_validator(mode="after")
+    def _manual_has_points(self) -> "QuestionSettings":
+        if self.manual and self.points is None:
+            raise ValueError("a manual question needs `points`")
+        return self
+
+
+class Config(Settings):
+    title: str = Field(min_length=1)
+    order: int | None = None
+    module: str = "solution"
+    packages: list[str] = []
+    forbid: list[Annotated[str, Field(pattern=r"^\w+(\.\w+)*$")]] = []
+    limits: Limits = Field(default_factory=Limits)
+    questions: dict[str, QuestionSettings] = {}
+
+    @field_validator("module")
+    @classmethod
+    def _importable(cls, name: str) -> str:
+        if not name.isidentifier() or keyword.iskeyword(name):
+            raise ValueError("give a name that Python can import, without .py")
+        if name in sys.stdlib_module_names or name in {"reference", "conftest", "numpy", "pytest", "sandbox"}:
+            raise ValueError(f"the tests could not tell {name} from the module of that name; choose another")
+        return name
+
+    @field_validator("packages")
+    @classmethod
+    def _requirements(cls, packages: list[str]) -> list[str]:
+        for package in packages:
+            from packaging.requirements import InvalidRequirement, Requirement
+
+            try:
+                if Requirement(package).url:
+                    raise InvalidRequirement
+            except InvalidRequirement:
+                raise ValueError(f'{package!r} is not a requirement like "pandas" or "pandas>=2"') from None
+        return sorted(set(packages))
+
+
+S = TypeVar("S", bound=Settings)
+
+
+def read_settings(path: Path, model: type[S]) -> S:
+    try:
+        return model.model_validate(read_toml(path))
+    except ValidationError as error:
+        faults = [
+            ": ".join(filter(None, [".".join(map(str, e["loc"])), e["msg"].removeprefix("Value error, ")]))
+            for e in error.errors()
+        ]
+        raise ChallengeError("\n".join(f"{path}: {fault}" for fault in faults)) from None

@@ -1,0 +1,180 @@
+"""A loaded challenge: a snapshot of its folder, so that later edits cannot change a run."""
+
+import ast
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from grader.challenge import catalog
+from grader.challenge.config import Config, read_settings
+from grader.challenge.surface import read_surface
+from grader.digest import digest_files
+from grader.errors import ChallengeError
+from grader.submission.model import Submission
+from sandbox.protocol import INPUTS_FILE, PUBLIC_TESTS, Suite, Surface
+
+MAX_MEGABYTES = 200
+_STARTERS = ("starter.py", "starter.ipynb", "starter")
+
+
+@dataclass(frozen=True)
+class Challenge:
+    name: str
+    folder: Path
+    config: Config
+    files: dict[str, bytes]
+    """Everything in the folder, by POSIX path."""
+
+    @property
+    def title(self) -> str:
+        return self.config.title
+
+    @property
+    def prompt(self) -> str:
+        return self.files["prompt.md"].decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_files(self.files)
+
+    @cached_property
+    def reference(self) -> Submission:
+        return Submission(self._solution_files("reference"))
+
+    @cached_property
+    def starter_files(self) -> dict[str, bytes]:
+        """The starter under the names that the student gets it by."""
+        if "starter.ipynb" in self.files:
+            return {f"{self.config.module}.ipynb": self.files["starter.ipynb"]}
+        return self._solution_files("starter")
+
+    @cached_property
+    def modules(self) -> list[str]:
+        """The top-level modules that a submission provides and tests import."""
+        return sorted({_module_name(path).partition(".")[0] for path in self._reference_trees})
+
+    @cached_property
+    def public_files(self) -> dict[str, bytes]:
+        """The allow-list of what students get, the starter aside."""
+        return {
+            path: content
+            for path, content in self.files.items()
+            if path in (catalog.CONFIG_FILE, "prompt.md", PUBLIC_TESTS) or path.startswith("data/")
+        }
+
+    @cached_property
+    def mistakes(self) -> dict[str, Submission]:
+        return self._solutions_in("mistakes")
+
+    @cached_property
+    def accepted(self) -> dict[str, Submission]:
+        return self._solutions_in("accepted")
+
+    def explanation(self, mistake: str) -> str:
+        """What a student who makes this mistake is told: the first module docstring in it."""
+        for path, source in self.mistakes[mistake].files.items():
+            if path.endswith(".py") and source != self.reference.files.get(path):
+                return ast.get_docstring(_parse(source, f"mistakes/{mistake}")) or ""
+        return ""
+
+    @property
+    def has_inputs(self) -> bool:
+        return INPUTS_FILE in self.files
+
+    @cached_property
+    def surface(self) -> Surface:
+        public = [content for path, content in self.public_files.items() if not path.startswith("data/")]
+        text = b"\n".join([*public, *self.starter_files.values()]).decode(errors="replace")
+        trees = {_module_name(path): tree for path, tree in self._reference_trees.items()}
+        return read_surface(trees, set(re.findall(r"\w+", text)))
+
+    @cached_property
+    def suite(self) -> Suite:
+        """What the judge needs."""
+        unused = {"mistakes", "accepted", *_STARTERS}
+        files = {path: content for path, content in self.files.items() if path.split("/")[0] not in unused}
+        return make_suite(self.digest, files, self.config, self.surface)
+
+    @cached_property
+    def _reference_trees(self) -> dict[str, ast.Module]:
+        several = "reference.py" not in self.files
+        return {
+            path: _parse(source, str(self.folder / (f"reference/{path}" if several else "reference.py")))
+            for path, source in self.reference.files.items()
+            if path.endswith(".py")
+        }
+
+    def _solution_files(self, stem: str) -> dict[str, bytes]:
+        if f"{stem}.py" in self.files:
+            return {f"{self.config.module}.py": self.files[f"{stem}.py"]}
+        inside = f"{stem}/"
+        return {path.removeprefix(inside): c for path, c in self.files.items() if path.startswith(inside)}
+
+    def _solutions_in(self, folder: str) -> dict[str, Submission]:
+        """Each file or subfolder is a solution; modules that it leaves out are the reference's."""
+        entries = [PurePosixPath(path) for path in self.files if path.startswith(f"{folder}/")]
+        names = {p.parts[1].removesuffix(".py") for p in entries if p.suffix == ".py"} - {"__init__"}
+        return {
+            name: Submission(self.reference.files | self._solution_files(f"{folder}/{name}"))
+            for name in sorted(names)
+        }
+
+
+def make_suite(key: str, files: dict[str, bytes], config: Config, surface: Surface) -> Suite:
+    return Suite(
+        key=key,
+        files=files,
+        packages=config.packages,
+        surface=surface,
+        test_cpu_seconds=config.limits.test_cpu_seconds,
+        import_cpu_seconds=config.limits.import_cpu_seconds,
+        memory_mb=config.limits.memory_mb,
+    )
+
+
+def load_challenge(path: str | os.PathLike[str]) -> Challenge:
+    """Loads a challenge from its folder, or by its name in ./challenges or among the bundled ones."""
+    folder = catalog.find(path)
+    config = read_settings(folder / catalog.CONFIG_FILE, Config)
+    challenge = Challenge(folder.resolve().name, folder.resolve(), config, read_folder(folder))
+    if "prompt.md" not in challenge.files:
+        raise ChallengeError(f"{folder} has no prompt.md.")
+    if not challenge.starter_files:
+        raise ChallengeError(f"{folder} has no starter.py, starter.ipynb or starter/ folder.")
+    if not challenge.modules:
+        raise ChallengeError(f"{folder} has no reference.py or reference/ folder.")
+    catalog.read_text(folder / "prompt.md")
+    return challenge
+
+
+def read_folder(folder: Path) -> dict[str, bytes]:
+    """A challenge's files, without caches, virtual environments and dot files."""
+    paths: list[Path] = []
+    try:
+        for parent, folders, names in os.walk(folder, followlinks=True):
+            folders[:] = [
+                name
+                for name in folders
+                if name[0] != "." and name != "__pycache__" and not Path(parent, name, "pyvenv.cfg").exists()
+            ]
+            paths += [Path(parent, name) for name in names if name[0] != "."]
+        if sum(path.stat().st_size for path in paths) > MAX_MEGABYTES << 20:
+            raise ChallengeError(f"{folder} holds more than the limit of {MAX_MEGABYTES} MB.")
+        return {path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(paths)}
+    except OSError as error:
+        raise ChallengeError(f"{error.filename} cannot be read: {error.strerror}.") from None
+
+
+def _module_name(path: str) -> str:
+    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def _parse(source: bytes, shown: str) -> ast.Module:
+    try:
+        return ast.parse(source)
+    except SyntaxError as error:
+        raise ChallengeError(f"{shown}, line {error.lineno}: {error.msg}.") from None
+    except ValueError:
+        raise ChallengeError(f"{shown} is not UTF-8 text. Save it again as UTF-8.") from None
