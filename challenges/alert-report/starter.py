@@ -1,0 +1,3 @@
+def alert_report(scores, labels, threshold):
+    """Return {"alerts": ..., "precision": ..., "recall": ...} for pumps scoring at least `threshold`."""
+    raise NotImplementedError
