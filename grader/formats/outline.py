@@ -1,0 +1,227 @@
+"""What a report says, in the order that a beginner should read it. The formats only lay this out.
+
+The text here is raw: each format escapes it.
+"""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from grader.formats import wording
+from grader.report import NOT_YOUR_FAULT, AnyReport, Case, Evidence, Frame, Report, StudentCase
+
+Tone = Literal["good", "bad", "plain"]
+IN_FULL = 5
+"""Failures that a student is shown in detail. Mending these usually changes the rest."""
+
+
+@dataclass(slots=True)
+class Fact:
+    label: str
+    text: str
+    kind: Literal["prose", "code", "paste", "hint"] = "prose"
+    """`code` keeps its spacing. `paste` must also survive being copied into Python."""
+    frames: Sequence[Frame] = ()
+    """Set when `text` is a traceback, for formats that can link to the lines."""
+
+
+@dataclass(slots=True)
+class Entry:
+    title: str
+    status: str = ""
+    text: str = ""
+    facts: Sequence[Fact] = ()
+    tone: Tone = "plain"
+    brief: bool = False
+    """Its facts can wait: a page folds them away, and a terminal keeps only the hint."""
+
+
+@dataclass(slots=True)
+class Section:
+    key: Literal["first", "public", "hidden", "passed", "questions", "adjustments", "notes", "run"]
+    heading: str
+    entries: list[Entry]
+
+
+@dataclass(slots=True)
+class Outline:
+    title: str
+    headline: str
+    tone: Tone
+    remarks: list[str]
+    sections: list[Section]
+
+
+def outline(report: AnyReport) -> Outline:
+    failing = failing_cases(report)
+    passed = [case for case in report.tests if case.verdict == "passed"]
+    first = list(fix_first(report))
+    sections = [
+        Section("first", "What happened" if report.status == "grader_error" else "Fix this first", first),
+        Section("public", "Public cases to fix", _failures([c for c in failing if not c.hidden])),
+        Section("hidden", "Hidden cases to fix", _failures([c for c in failing if c.hidden])),
+        Section("passed", "Passed", _passes(passed)),
+        Section(
+            "questions", "Questions", [Entry(q.name, wording.question_score(q)) for q in report.questions]
+        ),
+        Section("adjustments", "Adjustments", list(_adjustments(report))),
+        Section("notes", "Notes", [Entry("", text=note) for note in report.notes]),
+        Section("run", "This run", _run(report) if isinstance(report, Report) else []),
+    ]
+    tone: Tone = "good" if len(passed) == len(report.tests) and not report.problems else "bad"
+    if report.status != "graded":
+        tone = "bad" if report.status == "rejected" else "plain"
+    return Outline(
+        title=report.title,
+        headline=wording.headline(report),
+        tone=tone,
+        remarks=list(_remarks(report, len(passed))),
+        sections=[section for section in sections if section.entries],
+    )
+
+
+def failing_cases(report: AnyReport) -> list[StudentCase]:
+    """The cases to speak of. Those that never ran for a reason already given are left out."""
+    if report.status != "graded":
+        return []
+    skip = ("passed", "not_run") if report.message or report.problems else ("passed",)
+    return [case for case in report.tests if case.verdict not in skip]
+
+
+def fix_first(report: AnyReport) -> Iterator[Entry]:
+    """Causes before symptoms: what stopped the run, then the named mistake, then a call that shows it."""
+    message = report.message or (NOT_YOUR_FAULT if report.status == "grader_error" else None)
+    if message and not any(message in problem.message for problem in report.problems):
+        yield Entry("", text=message)
+    if isinstance(report, Report) and report.error_detail:
+        cause = (report.error_kind or "").replace("_", " ")
+        yield Entry("For the instructor", cause, facts=[Fact("Detail", report.error_detail, "code")])
+    for problem in report.problems:
+        yield Entry(wording.PROBLEMS[problem.kind], text=problem.message, facts=_where(problem.traceback))
+    for found in report.diagnosis:
+        yield Entry(f"Likely mistake: {wording.mistake_name(found.mistake)}", text=found.explanation)
+    if example := report.counterexample:
+        facts = [
+            Fact("Call", example.call, "paste"),
+            Fact("Expected", example.expected, "code"),
+            Fact("Got", example.actual, "code"),
+            *_where(example.traceback),
+        ]
+        yield Entry("Try this call: your code gets it wrong", facts=facts)
+
+
+def case_entry(case: StudentCase) -> Entry:
+    """One case with everything that its view holds."""
+    facts = _evidence(case.evidence) if case.evidence else []
+    if case.hint:
+        facts.append(Fact("Hint", case.hint, "hint"))
+    if isinstance(case, Case):
+        facts.append(Fact("Test", case.node_id, "code"))
+    tone: Tone = "good" if case.verdict == "passed" else "bad"
+    return Entry(case.title, _status([case]), case.message or "", facts, tone)
+
+
+def _remarks(report: AnyReport, passed: int) -> Iterator[str]:
+    if report.status != "graded":
+        return
+    total = len(report.tests)
+    not_run = sum(case.verdict == "not_run" for case in report.tests)
+    if total and not_run == total:
+        yield "No case could run."
+    elif total:
+        yield f"{passed} of {wording.count(total, 'case')} passed" + (
+            f"; {not_run} did not run." if not_run else "."
+        )
+    if waiting := sum(q.max_score for q in report.questions if q.score is None):
+        yield f"A person has yet to mark {wording.count(waiting, 'point')}."
+    if report.hidden_points:
+        yield f"Not checked here: {wording.count(report.hidden_points, 'point')}, decided when you hand in."
+
+
+def _where(frames: Sequence[Frame]) -> list[Fact]:
+    return [Fact("Where", wording.traceback(frames), "code", frames)] if frames else []
+
+
+def _evidence(evidence: Evidence) -> list[Fact]:
+    difference = evidence.difference or ""
+    facts = [
+        Fact("Call", evidence.call or "", "code"),
+        Fact("Expected", evidence.expected or "", "code"),
+        Fact("Got", evidence.actual or "", "code"),
+        # A difference may point at a column, so one of several lines keeps its spacing.
+        Fact("Difference", difference, "code" if "\n" in difference else "prose"),
+        Fact("Check", evidence.check or "", "code"),
+        *_where(evidence.traceback),
+        Fact("Printed", evidence.output.removesuffix("\n"), "code"),
+    ]
+    return [fact for fact in facts if fact.text]
+
+
+def _status(cases: Sequence[StudentCase]) -> str:
+    verdict = wording.VERDICTS[cases[0].verdict]
+    repeats = f"{len(cases)} cases, " if len(cases) > 1 else ""
+    worth = wording.points(sum(c.score for c in cases), sum(c.max_score for c in cases))
+    return f"{repeats}{worth}" if cases[0].verdict == "passed" else f"{verdict}, {repeats}{worth}"
+
+
+def _likeness(case: StudentCase) -> Hashable:
+    """Cases with one key are told as one failure."""
+    if isinstance(case, Case):
+        return case.id, case.node_id  # The instructor sees every case.
+    if case.evidence and case.verdict != "failed":
+        # One exception from one line is one bug, whichever tests ran into it.
+        return case.verdict, case.message, tuple(map(wording.location, case.evidence.traceback[-1:]))
+    return case.verdict, case.title, case.hint
+
+
+def _failures(cases: Iterable[StudentCase]) -> list[Entry]:
+    groups: dict[Hashable, list[StudentCase]] = {}
+    for case in cases:
+        groups.setdefault(_likeness(case), []).append(case)
+    entries: list[Entry] = []
+    said: set[str] = set()
+    for first, *rest in groups.values():
+        entry = case_entry(first)
+        if rest:
+            entry.status = _status([first, *rest])
+            entry.facts = [*entry.facts, *_repeats(first, rest)]
+        if not isinstance(first, Case):
+            entry.brief = first.evidence is not None and len(entries) >= IN_FULL
+            if first.hidden:  # A hidden case's message is a stock phrase: once is enough.
+                entry.text = "" if entry.text in said else entry.text
+                said.add(entry.text)
+        entries.append(entry)
+    return entries
+
+
+def _repeats(first: StudentCase, rest: Sequence[StudentCase]) -> list[Fact]:
+    if titles := list(dict.fromkeys(case.title for case in rest if case.title != first.title)):
+        return [Fact("Same in", wording.some(titles))]
+    calls = list(dict.fromkeys(c.evidence.call for c in rest if c.evidence and c.evidence.call))
+    more = [f"# and {len(calls) - 3} more"] if len(calls) > 3 else []
+    return [Fact("Also fails", "\n".join(calls[:3] + more), "code")] if calls else []
+
+
+def _passes(cases: Sequence[StudentCase]) -> list[Entry]:
+    groups: dict[str, list[StudentCase]] = {}
+    for case in cases:
+        groups.setdefault(case.title, []).append(case)
+    return [Entry(title, _status(group), tone="good") for title, group in groups.items()]
+
+
+def _adjustments(report: AnyReport) -> Iterator[Entry]:
+    for change in report.adjustments:
+        yield Entry(change.question or "Overall", wording.count(change.points, "point"), change.reason)
+
+
+def _run(report: Report) -> list[Entry]:
+    facts = [Fact("Sandbox", report.sandbox or "")]
+    if source := report.provenance:
+        facts += [
+            Fact("Seed", str(source.seed)),
+            Fact("Challenge", source.challenge_digest, "code"),
+            Fact("Submission", source.submission_digest or "", "code"),
+            Fact("Versions", ", ".join(f"{name} {version}" for name, version in source.versions.items())),
+        ]
+    facts = [fact for fact in facts if fact.text]
+    return [Entry("", facts=facts)] if facts else []

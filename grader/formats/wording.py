@@ -1,0 +1,100 @@
+"""The words that every format uses for verdicts, points and places."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+
+from grader.report import AnyReport, Frame, Question, StudentCase
+from sandbox.protocol import Verdict
+
+VERDICTS: dict[Verdict, str] = {
+    "passed": "passed",
+    "failed": "failed",
+    "error": "raised an error",
+    "time_limit": "ran out of time",
+    "memory_limit": "ran out of memory",
+    "output_limit": "too much output",
+    "crashed": "crashed",
+    "not_run": "not run",
+}
+PROBLEMS = {
+    "syntax": "Python cannot read your code",
+    "import": "Your code stopped while it was loading",
+    "cell": "A notebook cell did not run",
+    "missing_name": "Something that the tests need is missing",
+    "forbidden": "Your code breaks a course rule",
+}
+UNSCORED = {"rejected": "Not accepted", "grader_error": "No score: the grader failed"}
+
+
+def number(value: float) -> str:
+    return f"{round(value, 2) + 0.0:.2f}".rstrip("0").rstrip(".")  # Adding 0.0 drops the sign of -0.0.
+
+
+def count(amount: float, noun: str) -> str:
+    shown = number(amount)
+    return f"{shown} {noun}{'' if shown in ('1', '-1') else 's'}"
+
+
+def points(score: float, max_score: float) -> str:
+    return f"{number(score)}/{number(max_score)}"
+
+
+def percent(value: float) -> str:
+    """Rounded down, so that 100% is never shown for less."""
+    return f"{int(value + 1e-9)}%"
+
+
+def headline(report: AnyReport) -> str:
+    if report.score is None:
+        return UNSCORED.get(report.status, "No score")
+    scope = "" if report.hidden_points is None else " on the public tests"
+    return f"{number(report.score)} of {count(report.max_score, 'point')}{scope}"
+
+
+def question_score(question: Question) -> str:
+    if question.score is None:
+        return f"{count(question.max_score, 'point')}, to be marked by a person"
+    rule = ", all or nothing" if question.all_or_nothing else ""
+    return points(question.score, question.max_score) + rule
+
+
+def mistake_name(mistake: str) -> str:
+    words = mistake.replace("_", " ").strip()
+    return words[:1].upper() + words[1:]
+
+
+def location(frame: Frame) -> str:
+    cell = "" if frame.cell is None else f", cell {frame.cell}"
+    function = f", in {frame.function}" if frame.function and frame.function != "<module>" else ""
+    return f"{frame.file}{cell}, line {frame.line}{function}"
+
+
+def steps(frames: Sequence[Frame]) -> list[tuple[str, Frame]]:
+    """A traceback's places in words, with a line that calls itself said once."""
+    runs = [(place, list(run)) for place, run in groupby(frames, location)]
+    return [(place if len(run) == 1 else f"{place} ({len(run)} times)", run[0]) for place, run in runs]
+
+
+def traceback(frames: Sequence[Frame]) -> str:
+    return "\n".join(f"{place}\n    {frame.code.strip()}".rstrip() for place, frame in steps(frames))
+
+
+def some(names: Sequence[str], most: int = 3) -> str:
+    rest = len(names) - most
+    return "; ".join(names[:most]) + (f"; and {rest} more" if rest > 0 else "")
+
+
+def distinct_titles(cases: Sequence[StudentCase]) -> list[str]:
+    """Titles with repeats numbered, for lists of every case. GitLab drops a repeated name."""
+    totals = Counter(case.title for case in cases)
+    numbers: Counter[str] = Counter()
+    names: list[str] = []
+    for case in cases:
+        name = case.title
+        if totals[case.title] > 1:
+            while name in totals:  # Steps over a title that happens to look numbered.
+                numbers[case.title] += 1
+                name = f"{case.title} ({numbers[case.title]})"
+        names.append(name)
+    return names
