@@ -20,6 +20,8 @@ class Submission:
     """For a path in `files` that was renamed: what the student called it."""
     notes: list[str] = field(default_factory=list)
     """Remarks for the student that cost no points, such as a skipped `!pip` line."""
+    unused: frozenset[str] = frozenset()
+    """Python files in `files` that the graded modules never import, such as a scratch file."""
 
     @cached_property
     def digest(self) -> str:

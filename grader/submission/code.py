@@ -1,0 +1,51 @@
+"""One Python file or notebook, as plain UTF-8 source."""
+
+import re
+from dataclasses import dataclass, field
+from importlib.util import decode_source
+
+from grader.errors import Rejected
+from grader.submission.notebook import join_cells, read_cells
+
+# Browsers and editors add the second ending.
+CODE_ENDING = re.compile(r"\.(py|ipynb)(\.(py|ipynb|txt|json))?$", re.IGNORECASE)
+_CODING_LINE = re.compile(r"\A((?:[ \t\f]*(?:#.*)?\n)??[ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+", re.ASCII)
+_NOTEBOOK_START = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"(cells|metadata|nbformat)"\s*:')
+_DOCUMENTS = {
+    b"%PDF": "a PDF",
+    b"PK\x03\x04": "a Word document or a zip",
+    b"\xd0\xcf\x11\xe0": "a Word document",
+    b"{\\rtf": "a rich-text document",
+}
+
+
+@dataclass(frozen=True)
+class Code:
+    source: str
+    cells: list[tuple[int, str]] | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def read_code(path: str, content: bytes) -> Code:
+    for start, kind in _DOCUMENTS.items():
+        if content.startswith(start):
+            raise Rejected(f"{path} is {kind} under another name. Hand in your code as a plain .py file.")
+    if is_notebook(path, content):
+        cells, notes = read_cells(path, content)
+        return Code(_declare_utf8(join_cells(cells)), cells, notes)
+    try:
+        source = decode_source(content)
+        source.encode()
+    except (SyntaxError, ValueError, LookupError):
+        raise Rejected(
+            f"{path} is not UTF-8 text, and no coding line says rightly what it is. Save it again as UTF-8."
+        ) from None
+    return Code(_declare_utf8(source))
+
+
+def is_notebook(path: str, content: bytes) -> bool:
+    return path.lower().endswith(".ipynb") or bool(_NOTEBOOK_START.match(content))
+
+
+def _declare_utf8(source: str) -> str:
+    return _CODING_LINE.sub(r"\1utf-8", source)

@@ -1,0 +1,62 @@
+"""Which of a student's files import which."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from grader.submission.syntax import parse
+
+_RUNS_FILES = {"__import__", "import_module", "exec", "run_path", "run_module", "spec_from_file_location"}
+_IMPORT_LINE = re.compile(r"^[ \t]*((?:from [\w.]+ )?import [\w., *]+)", re.MULTILINE)
+
+
+class ImportGraph:
+    def __init__(self, sources: Mapping[str, str]) -> None:
+        self._sources = sources
+        self._by_name: dict[str, set[str]] = {}
+        for path in sources:
+            if path.endswith(".py"):
+                name = posixpath.basename(path.removesuffix(".py").removesuffix("/__init__"))
+                self._by_name.setdefault(name, set()).add(path)
+
+    def imported_by(self, path: str) -> set[str]:
+        """Matched by name in any folder, since code may extend `sys.path`."""
+        return self._files_named(self._nodes(path)) - {path}
+
+    def reachable(self, roots: Iterable[str]) -> set[str]:
+        """Every file that running `roots` may load. A computed import may load any."""
+        found = set(roots)
+        pending = list(found)
+        while pending and len(found) < len(self._sources):
+            nodes = self._nodes(pending.pop())
+            if any(_loads_any_file(node) for node in nodes):
+                return set(self._sources)
+            new = self._files_named(nodes) - found
+            found |= new
+            pending += new
+        return found
+
+    def _files_named(self, nodes: list[ast.AST]) -> set[str]:
+        return {path for name in set(_imported_names(nodes)) for path in self._by_name.get(name, ())}
+
+    def _nodes(self, path: str) -> list[ast.AST]:
+        source = self._sources[path]
+        # A syntax error elsewhere in a file must not change which file is graded.
+        trees = [tree] if (tree := parse(source)) else map(parse, _IMPORT_LINE.findall(source))
+        return [node for tree in trees if tree for node in ast.walk(tree)]
+
+
+def _imported_names(nodes: list[ast.AST]) -> Iterator[str]:
+    for node in nodes:
+        if isinstance(node, ast.alias):
+            yield from node.name.split(".")
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            yield from node.module.split(".")
+
+
+def _loads_any_file(node: ast.AST) -> bool:
+    match node:
+        case ast.Name(id=name) | ast.Attribute(attr=name) | ast.alias(name=name):
+            return name in _RUNS_FILES
+    return False

@@ -1,0 +1,87 @@
+"""Reads listed files into memory, within the limits, and opens the zips among them."""
+
+import posixpath
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from io import BytesIO
+from pathlib import PurePosixPath
+
+from grader.errors import Rejected
+from grader.submission import limits
+from grader.submission.listing import Member, list_zip, tidy
+
+_WORK_FOLDER_MARKS = ("challenge.toml", "handout.json")
+
+
+@dataclass
+class Upload:
+    files: dict[str, bytes] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def unpack(members: Iterable[Member]) -> Upload:
+    unpacker = _Unpacker()
+    files = unpacker.read(members, zip_depth=0)
+    if clashes := files.keys() & _folders(files):
+        raise Rejected(f"{min(clashes)} is the name of both a file and a folder. Rename one of them.")
+    return Upload(dict(sorted(files.items())), unpacker.notes)
+
+
+def is_data(path: str) -> bool:
+    return "/data/" in f"/{path}"
+
+
+class _Unpacker:
+    """Keeps one count over all levels, so that zips within zips cannot multiply the limits."""
+
+    def __init__(self) -> None:
+        self.notes: list[str] = []
+        self._count = 0
+        self._size = 0
+
+    def read(self, members: Iterable[Member], zip_depth: int) -> dict[str, bytes]:
+        files: dict[str, bytes] = {}
+        for member in sorted(self._admit(tidy(members)), key=lambda member: member.path):
+            if member.is_link:
+                self.notes.append(f"{member.path} is a link and was left out. Hand in the file itself.")
+                continue
+            content = member.read()
+            if files.setdefault(member.path, content) != content:
+                raise Rejected(f"Two different files are named {member.path}. Hand in only one of them.")
+        for path in [path for path in files if path.lower().endswith(".zip") and not is_data(path)]:
+            self._open_zip(path, files, zip_depth + 1)
+        return files
+
+    def _admit(self, members: list[Member]) -> list[Member]:
+        try:
+            self._charge(members)
+        except limits.TooLarge:
+            # The challenge brings its own data/ again, so a large one must not count against the student.
+            marks = [m.path for m in members if posixpath.basename(m.path) in _WORK_FOLDER_MARKS]
+            data = tuple(posixpath.join(posixpath.dirname(mark), "data/") for mark in marks[:10])
+            members = [member for member in members if not member.path.startswith(data)]
+            self._charge(members)
+            self.notes.append("Your data/ folder is too large to hand in; the challenge's own was used.")
+        return members
+
+    def _charge(self, members: list[Member]) -> None:
+        count, size = self._count + len(members), self._size + sum(member.size for member in members)
+        limits.check_totals(count, size)
+        self._count, self._size = count, size
+
+    def _open_zip(self, path: str, files: dict[str, bytes], depth: int) -> None:
+        if depth > limits.MAX_ZIP_DEPTH:
+            raise limits.TooLarge(f"has zips nested deeper than the limit of {limits.MAX_ZIP_DEPTH}")
+        inner = self.read(list_zip(BytesIO(files.pop(path)), path), depth)
+        beside = {posixpath.join(posixpath.dirname(path), name): content for name, content in inner.items()}
+        clashes = sorted(name for name, content in beside.items() if files.get(name, content) != content)
+        if clashes:
+            raise Rejected(
+                f"There are two different versions of {clashes[0]}, one of them in {path}. "
+                "Remove the one that you do not want graded."
+            )
+        files.update(beside)
+
+
+def _folders(paths: Iterable[str]) -> set[str]:
+    return {str(folder) for path in paths if "/" in path for folder in PurePosixPath(path).parents}
