@@ -35,9 +35,11 @@ def spell(rows, spelling):
 
 
 valid = st.builds(spell, ROWS, st.sampled_from(SPELLINGS))
+# Invalid input has entries of its own in CALLS, so that the search tries every example of it.
 invalid = st.sampled_from(INVALID).map(deepcopy)
 thresholds = st.sampled_from([*SCORES, 0.3, np.inf, -np.inf, np.nan])
 
 CALLS = {
-    "alert_report": st.builds(lambda pumps, threshold: (*pumps, threshold), valid | invalid, thresholds),
+    "alert_report": st.builds(lambda pumps, threshold: (*pumps, threshold), valid, thresholds),
+    "alert_report({}, {}, 0.5)": invalid,
 }

@@ -39,7 +39,9 @@ def test_ties():
 @pytest.mark.hint("Rounding, a tolerance or a narrower float type can move a score across the threshold.")
 def test_close_scores():
     """Scores that are nearly equal stay apart"""
-    check(alert_report([0.5 - 5e-13, 0.5 + 5e-13], [0, 1], 0.5), 1, 1.0, 1.0)
+    # The wide gap comes first, so that a slip which has nothing to do with closeness looks different.
+    for gap in (0.05, 1e-12):
+        check(alert_report([0.5 - gap / 2, 0.5 + gap / 2], [0, 1], 0.5), 1, 1.0, 1.0)
 
 
 @pytest.mark.hint("Take each ratio on its own. Does it have anything to divide by?")

@@ -1,0 +1,15 @@
+"""The false-positive rate is applied to the whole fleet.
+
+Only a healthy pump can raise a false alert, so the rate applies to the share of pumps that are not
+faulty.
+"""
+
+
+def expected_precision(sensitivity, false_positive_rate, prevalence):
+    for rate in (sensitivity, false_positive_rate, prevalence):
+        if not 0 <= rate <= 1:
+            raise ValueError("every rate must be from 0 to 1")
+    true_alerts = sensitivity * prevalence
+    false_alerts = false_positive_rate
+    alerts = true_alerts + false_alerts
+    return true_alerts / alerts if alerts else None

@@ -1,0 +1,31 @@
+"""Under "none", lower scores take the places of a group that did not fit.
+
+The team would then visit a pump while more suspicious ones wait. The queue ends before that group.
+"""
+
+import numpy as np
+
+
+def inspection_queue(scores, capacity, ties):
+    scores = np.asarray(scores, dtype=float)
+    if scores.ndim != 1:
+        raise ValueError("scores must be one-dimensional")
+    if not np.isfinite(scores).all():
+        raise ValueError("scores must be finite")
+    if capacity < 0:
+        raise ValueError("capacity must not be negative")
+    if ties not in ("first", "all", "none"):
+        raise ValueError("ties must be first, all or none")
+    order = np.argsort(-scores, kind="stable")
+    ranked = -scores[order]
+    if ties == "all":
+        group_start = np.searchsorted(ranked, ranked, side="left")
+        return order[group_start < capacity].tolist()
+    if ties == "none":
+        queue = []
+        for score in np.unique(ranked):
+            group = order[ranked == score].tolist()
+            if len(queue) + len(group) <= capacity:
+                queue += group
+        return queue
+    return order[:capacity].tolist()

@@ -1,0 +1,41 @@
+"""Inputs for the counterexample search. Simple values come first, because the search shrinks towards them."""
+
+from copy import deepcopy
+
+import numpy as np
+from hypothesis import strategies as st
+
+SCORES = [0.5, 0.9, 0.1, 0.7, 0.0, 2.0, -1.0, 0.500000000001]
+ROWS = st.lists(st.sampled_from([(score, label) for score in SCORES for label in (1, 0)]), max_size=7)
+SPELLINGS = [
+    lambda scores, labels: (scores, labels),
+    lambda scores, labels: (np.array(scores), np.array(labels, dtype=int)),
+    lambda scores, labels: (scores, [bool(label) for label in labels]),
+    lambda scores, labels: (scores, [float(label) for label in labels]),
+]
+INVALID = [
+    ([0.5, 0.9], [1]),
+    ([0.5], [1, 0]),
+    ([0.5, 0.9], [1, 0, 1]),
+    ([0.5, 0.9, 0.1], [0, 0]),
+    ([], [1]),
+    ([0.5], []),
+    ([[0.5], [0.9]], [1, 0]),
+    ([0.5, 0.9], [[1], [0]]),
+    ([[0.5], [0.9]], [[1], [0]]),
+    (0.5, [1]),
+    ([0.5], 1),
+    *(([0.5, 0.9], [0, label]) for label in (2, -1, 0.5, "1", np.nan, None)),
+    *(([0.5, score], [label, 0]) for score in (np.nan, np.inf, -np.inf) for label in (1, 0)),
+]
+
+
+def spell(rows, spelling):
+    return spelling([score for score, _ in rows], [label for _, label in rows])
+
+
+valid = st.builds(spell, ROWS, st.sampled_from(SPELLINGS))
+# Invalid input has entries of its own in CALLS, so that the search tries every example of it.
+invalid = st.sampled_from(INVALID).map(deepcopy)
+
+CALLS = {"roc_auc": valid, "roc_auc({}, {})": invalid}
