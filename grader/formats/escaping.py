@@ -24,5 +24,7 @@ def without_commands(text: str, bracket: str = r"\x5b", colon_guard: str = "\\")
 
     `bracket` is how the format spells `[`. The default keeps the value of a pasted Python string.
     """
+    if text.isascii() and "::" not in text and "##[" not in text:
+        return text
     text = _COMMAND.sub(lambda found: found[1] + colon_guard, text)
     return _LEGACY_COMMAND.sub(lambda found: found[1] + bracket, text)

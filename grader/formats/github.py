@@ -51,9 +51,9 @@ def _annotations(report: AnyReport, submission_path: Path) -> list[str]:
         properties = place | {"title": entry.title or wording.headline(report)}
         head = ",".join(f"{name}={_property(value)}" for name, value in properties.items())
         text = (entry_text(entry) or entry.status)[:_MAX_ANNOTATION_LENGTH]
-        # One annotation a line, or a title, keeps the ten for different faults.
-        key = str(place) if "line" in place else entry.title + entry.text * (entry.tone == "plain")
-        level = "notice" if report.percent == 100 and not report.problems else "error"
+        # One annotation for a line, or for a repeated case, keeps the ten for different faults.
+        key = str(place) if "line" in place else entry.title if entry.tone == "bad" else entry.title + text
+        level = "notice" if (report.percent or 0) >= 100 else "error"
         commands.setdefault(key, f"::{level} {head}::{_data(text)}")
     return list(commands.values())
 

@@ -37,7 +37,7 @@ def _add_submission(suite: Element, report: AnyReport) -> None:
     text = outline_text(replace(story, sections=[s for s in story.sections if s.key in ("first", "notes")]))
     name = "The grader" if report.status == "grader_error" else "Your submission"
     element = SubElement(suite, "testcase", classname=one_line(report.challenge), name=name)
-    if story.tone == "good":  # Advice must not turn full marks red.
+    if (report.percent or 0) >= 100:  # Advice must not turn full marks red.
         SubElement(element, "system-out").text = text
     else:
         tag = "error" if report.status == "grader_error" else "failure"

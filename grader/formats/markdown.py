@@ -10,7 +10,6 @@ from grader.report import AnyReport
 # Inline markup, what GitHub would turn into a link, a mention, an emoji or mathematics, and block openers.
 _MARKUP = re.compile(r"[\\`*_\[\]<>&|~#$@]|:(?=\S)|(?<=www)\.|^[-+=]", re.IGNORECASE)
 _NUMBERED = re.compile(r"^(\d+)(?=[.)])")
-_MARKS = {"good": "✓ ", "bad": "✗ ", "plain": ""}
 
 
 def render(report: AnyReport) -> str:
@@ -45,7 +44,7 @@ def _section(section: Section) -> Iterator[str]:
 
 
 def _heading(entry: Entry) -> str:
-    return _MARKS[entry.tone] + _inline(entry.title) + (f" ({entry.status})" if entry.status else "")
+    return _inline(entry.title) + (f" ({entry.status})" if entry.status else "")
 
 
 def _fact(fact: Fact) -> str:

@@ -99,7 +99,8 @@ def fix_first(report: AnyReport) -> Iterator[Entry]:
     for problem in report.problems:
         yield Entry(wording.PROBLEMS[problem.kind], text=problem.message, facts=_where(problem.traceback))
     for found in report.diagnosis:
-        yield Entry(f"Likely mistake: {wording.mistake_name(found.mistake)}", text=found.explanation)
+        name = wording.mistake_name(found.mistake)
+        yield Entry(f"Likely mistake: {name}", text=wording.reflow(found.explanation))
     if example := report.counterexample:
         facts = [
             Fact("Call", example.call, "paste"),

@@ -1,5 +1,6 @@
 """The words that every format uses for verdicts, points and places."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
@@ -24,6 +25,14 @@ PROBLEMS = {
     "missing_name": "Something that the tests need is missing",
     "forbidden": "Your code breaks a course rule",
 }
+PROBLEM_NAMES = {
+    "syntax": "Syntax error",
+    "import": "Fails on import",
+    "cell": "A notebook cell fails",
+    "missing_name": "A required name is missing",
+    "forbidden": "Breaks a course rule",
+}
+"""The same, as an instructor counts them."""
 UNSCORED = {"rejected": "Not accepted", "grader_error": "No score: the grader failed"}
 
 
@@ -62,6 +71,11 @@ def question_score(question: Question) -> str:
 def mistake_name(mistake: str) -> str:
     words = mistake.replace("_", " ").strip()
     return words[:1].upper() + words[1:]
+
+
+def reflow(docstring: str) -> str:
+    """Join the lines of each paragraph, to suit any width. Lists and indented code stay as they are."""
+    return re.sub(r"(?m)^(\S.*)\n(?=[^\s*-])(?!\d+\. )", r"\1 ", docstring.strip())
 
 
 def location(frame: Frame) -> str:

@@ -1,5 +1,6 @@
 """Reports built by hand, for the tests of every format."""
 
+from grader.formats.class_summary import ClassSummary
 from grader.report import (
     NOT_YOUR_FAULT,
     Adjustment,
@@ -152,3 +153,34 @@ def saying(text):
         adjustments=[Adjustment(question=text, points=1, reason=text)],
         error_detail=text,
     )
+
+
+def failing_alike(behaviour):
+    evidence = Evidence(call="alert_report([], [], 0.5)", expected="{'alerts': 0}", actual="None")
+    tests = [
+        test.model_copy(
+            update={"verdict": "passed", "score": 1, "evidence": None, "hint": None, "message": None}
+        )
+        for test in typical().tests
+    ]
+    if behaviour:
+        tests[3] = case("Empty input", "failed", evidence=evidence, behaviour=behaviour)
+    return report(tests)
+
+
+def class_of(size):
+    """In each ten: four right, two with a known mistake, two alike, one syntax error, one unscored."""
+    right, known, alike = failing_alike(None), typical(), failing_alike("none")
+    broken = right.with_changes(
+        score=0,
+        problems=syntax_error().problems,
+        tests=[test.model_copy(update={"verdict": "not_run", "score": 0}) for test in right.tests],
+    )
+    reports = [right] * 4 + [known] * 2 + [alike] * 2 + [broken]
+    reports = [*reports, rejected(), *reports, grader_error()]
+    summary = ClassSummary()
+    for n in range(size):
+        student = f"s{n:04}"
+        links = {"Report": f"reports/{student}.html", "Feedback": f"feedback/{student}.html"}
+        summary.add(reports[n % 20], student, name=f"Student {n}", late=n % 25 == 3, links=links)
+    return summary

@@ -1,0 +1,58 @@
+"""The instructor's page for a whole class."""
+
+import re
+from collections import Counter
+
+from markupsafe import Markup
+
+from grader.formats import pages, wording
+from grader.formats.class_summary import BINS, ClassSummary, Row, score_bin
+
+ROWS_AT_ONCE = 50
+"""The rest are in the page but not laid out, which keeps a class of thousands quick."""
+GROUPS_SHOWN = 8
+_SAFE_LINK = re.compile(r"https?://|[^:/?#]*(?:[/?#]|$)")
+
+
+def render(summary: ClassSummary) -> str:
+    return pages.document("class", f"Class results: {summary.title}", class_body(summary))
+
+
+def class_body(summary: ClassSummary) -> Markup:
+    """For a layout of your own, with `pages.assets("class")`."""
+    groups = summary.groups()
+    labels = [f"{10 * n}\N{EN DASH}{10 * n + 9}%" for n in range(BINS - 1)] + ["100%"]
+    return pages.fragment(
+        "class.html",
+        summary=summary,
+        rows=sorted(summary.rows, key=lambda row: (row.student.casefold(), row.student)),
+        statuses=Counter(row.status for row in summary.rows),
+        late=sum(row.late for row in summary.rows),
+        histogram=list(zip(labels, summary.histogram(), strict=True)),
+        cases=sorted(summary.cases.values(), key=lambda rate: (rate.percent, rate.detail)),
+        groups=groups[:GROUPS_SHOWN],
+        more_groups=max(len(groups) - GROUPS_SHOWN, 0),
+        group_numbers={group.key: number for number, group in enumerate(groups, 1)},
+        rows_at_once=ROWS_AT_ONCE,
+        unscored=wording.UNSCORED,
+        some=wording.some,
+        tags=_tags,
+        link=_link,
+    )
+
+
+def _tags(row: Row) -> str:
+    """What the page's buttons filter by."""
+    tags = [row.status, *(mistake.key for mistake in row.mistakes)]
+    if row.percent is not None:
+        tags.append(f"bin{score_bin(row.percent)}")
+    if row.group:
+        tags.append(row.group.key)
+    if row.late:
+        tags.append("late")
+    return " ".join(tags)
+
+
+def _link(url: str) -> str:
+    """A path made from a student's name must not be read as a scheme such as `javascript:`."""
+    return url if _SAFE_LINK.match(url) else f"./{url}"

@@ -1,0 +1,180 @@
+"""A class's results, gathered one report at a time. No report is kept: a student costs one small row."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from statistics import fmean, median
+
+from grader.formats import wording
+from grader.report import Case, Report, Status
+
+BINS = 11
+"""Tenths of the points, and full marks in a bin of their own."""
+_EXAMPLE_LENGTH = 300
+
+
+@dataclass(slots=True)
+class Mistake:
+    key: str
+    name: str
+    explanation: str
+    students: int = 0
+
+
+@dataclass(slots=True)
+class Group:
+    """Submissions that fail the same cases in the same way, with no known mistake."""
+
+    key: str
+    students: int = 0
+    titles: Sequence[str] = ()
+    example: Sequence[tuple[str, str]] = ()
+
+
+@dataclass(slots=True)
+class Rate:
+    """How much of something the class earned: passes of a case, or points of a question."""
+
+    name: str
+    detail: str = ""
+    hidden: bool = False
+    earned: float = 0
+    possible: float = 0
+    students: int = 0
+    full_marks: int = 0
+
+    def add(self, earned: float, possible: float) -> None:
+        self.earned += earned
+        self.possible += possible
+        self.students += 1
+        self.full_marks += earned >= possible - 1e-9
+
+    @property
+    def percent(self) -> float:
+        return 100 * self.earned / self.possible if self.possible else 100
+
+
+@dataclass(slots=True)
+class Row:
+    student: str
+    name: str
+    late: bool
+    status: Status
+    score: float | None
+    percent: float | None
+    links: tuple[tuple[str, str], ...]
+    mistakes: tuple[Mistake, ...] = ()
+    group: Group | None = None
+    message: str = ""
+
+
+@dataclass
+class ClassSummary:
+    """Call `add` once for each student, in any order. It is not safe to share between threads."""
+
+    title: str = ""
+    max_score: float = 0
+    rows: list[Row] = field(default_factory=list)
+    cases: dict[str, Rate] = field(default_factory=dict)
+    questions: dict[str, Rate] = field(default_factory=dict)
+    _mistakes: dict[tuple[str, str], Mistake] = field(default_factory=dict)
+    _groups: dict[str, Group] = field(default_factory=dict)
+
+    def add(
+        self,
+        report: Report,
+        student: str,
+        *,
+        name: str = "",
+        late: bool = False,
+        links: dict[str, str] | None = None,
+    ) -> None:
+        """`links` maps a label to a quoted URL. The first should lead to the code and the full report."""
+        self.title = self.title or report.title
+        self.max_score = max(self.max_score, report.max_score)
+        row = Row(
+            student, name, late, report.status, report.score, report.percent, tuple((links or {}).items())
+        )
+        self.rows.append(row)
+        if report.status != "graded":
+            row.message = (report.message or "")[:_EXAMPLE_LENGTH] if report.status == "rejected" else ""
+            return
+        self._add_rates(report)
+        row.mistakes = self._add_mistakes(report)
+        if not row.mistakes:
+            row.group = self._add_to_group([case for case in report.tests if case.verdict != "passed"])
+
+    def mistakes(self) -> list[Mistake]:
+        return sorted(self._mistakes.values(), key=lambda mistake: (-mistake.students, mistake.key))
+
+    def groups(self) -> list[Group]:
+        shared = (group for group in self._groups.values() if group.students > 1)
+        return sorted(shared, key=lambda group: (-group.students, group.key))
+
+    def histogram(self) -> list[int]:
+        found = Counter(score_bin(row.percent) for row in self.rows if row.percent is not None)
+        return [found[position] for position in range(BINS)]
+
+    def averages(self) -> tuple[float, float] | None:
+        """The median and the mean of those who have a score."""
+        scores = [row.score for row in self.rows if row.score is not None]
+        return (median(scores), fmean(scores)) if scores else None
+
+    def _add_rates(self, report: Report) -> None:
+        for case in report.tests:
+            if case.id not in self.cases:
+                self.cases[case.id] = Rate(case.title, case.node_id, case.hidden)
+            rate = self.cases[case.id]
+            rate.detail = min(
+                rate.detail, case.node_id
+            )  # Seeds may differ; the order of adding must not show.
+            rate.add(case.verdict == "passed", 1)
+        for question in report.questions:
+            rate = self.questions.setdefault(question.name, Rate(question.name))
+            if question.score is not None:
+                rate.add(question.score, question.max_score)
+
+    def _add_mistakes(self, report: Report) -> tuple[Mistake, ...]:
+        found: dict[tuple[str, str], tuple[str, str]] = {}
+        for problem in report.problems:
+            found["problem", problem.kind] = (wording.PROBLEM_NAMES[problem.kind], "")
+        for named in report.diagnosis:
+            found["mistake", named.mistake] = (wording.mistake_name(named.mistake), named.explanation)
+        for key, (name, explanation) in found.items():
+            if key not in self._mistakes:
+                self._mistakes[key] = Mistake(_key(key), name, explanation)
+            self._mistakes[key].students += 1
+        return tuple(self._mistakes[key] for key in found)
+
+    def _add_to_group(self, failing: Sequence[Case]) -> Group | None:
+        # Two wrong answers that have no digest may be quite different.
+        if not failing or any(c.behaviour is None and c.verdict in ("failed", "error") for c in failing):
+            return None
+        key = _key([(case.id, case.verdict, case.behaviour) for case in failing])
+        group = self._groups.setdefault(key, Group(key))
+        group.students += 1
+        if group.students > 1 and not group.titles:  # Most groups stay at one, and need no description.
+            group.titles = list(dict.fromkeys(case.title for case in failing))
+            group.example = _example(failing[0])
+        return group
+
+
+def score_bin(percent: float) -> int:
+    return min(max(int(percent // 10), 0), BINS - 1)
+
+
+def _key(value: object) -> str:
+    return blake2b(ascii(value).encode(), digest_size=6).hexdigest()
+
+
+def _example(case: Case) -> list[tuple[str, str]]:
+    call, expected, actual = (
+        (case.evidence.call, case.evidence.expected, case.evidence.actual) if case.evidence else (None,) * 3
+    )
+    facts = {
+        "Call": call,
+        "Expected": expected,
+        "Got": actual or case.message or wording.VERDICTS[case.verdict],
+    }
+    return [(label, text[:_EXAMPLE_LENGTH]) for label, text in facts.items() if text]
