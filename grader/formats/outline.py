@@ -212,7 +212,9 @@ def _passes(cases: Sequence[StudentCase]) -> list[Entry]:
 
 def _adjustments(report: AnyReport) -> Iterator[Entry]:
     for change in report.adjustments:
-        yield Entry(change.question or "Overall", wording.count(change.points, "point"), change.reason)
+        # A question's points are replaced; the total is added to.
+        how = "set to " if change.question else "+" if change.points > 0 else ""
+        yield Entry(change.question or "Overall", how + wording.count(change.points, "point"), change.reason)
 
 
 def _run(report: Report) -> list[Entry]:

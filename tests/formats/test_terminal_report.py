@@ -101,8 +101,12 @@ def test_check_says_what_it_does_not_cover():
 
 def test_manual_questions_and_adjustments():
     questions = [Question(name="essay", score=None, max_score=5, manual=True)]
-    adjustments = [Adjustment(question=None, points=-1.5, reason="Handed in late")]
+    adjustments = [
+        Adjustment(question=None, points=-1.5, reason="Handed in late"),
+        Adjustment(question="q1", points=2, reason=""),
+    ]
     text = shown(report([case("One")], max_score=6, questions=questions, adjustments=adjustments))
+    assert "q1  (set to 2 points)" in text
     assert "yet to mark 5 points" in text
     assert "Overall  (-1.5 points)\n  Handed in late" in text
 
