@@ -199,6 +199,8 @@ def test_dimensions():
         (column, row),
         (row, column),
         (column, column),
+        (column, [0, 0]),
+        (row, [[0], [0]]),
         ([[0.9, 0.2]], [[1, 0]]),
         ([[]], [[]]),
         (0.9, [1]),

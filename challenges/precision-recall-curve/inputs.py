@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 SCORES = [0.5, 0.9, 0.1, 0.7, 0.0, 2.0, -1.0, 0.500000000001]
-ROWS = st.lists(st.sampled_from([(score, label) for score in SCORES for label in (1, 0)]), max_size=7)
+CLOSE = [0.5, 0.500000000001, 0.9]
 SPELLINGS = [
     lambda scores, labels: (scores, labels),
     lambda scores, labels: (np.array(scores), np.array(labels, dtype=int)),
@@ -23,6 +23,8 @@ INVALID = [
     ([[0.5], [0.9]], [1, 0]),
     ([0.5, 0.9], [[1], [0]]),
     ([[0.5], [0.9]], [[1], [0]]),
+    ([[0.5], [0.9]], [0, 0]),
+    ([0.5, 0.9], [[0], [0]]),
     (0.5, [1]),
     ([0.5], 1),
     *(([0.5, 0.9], [0, label]) for label in (2, -1, 0.5, "1", np.nan, None)),
@@ -30,11 +32,16 @@ INVALID = [
 ]
 
 
-def spell(rows, spelling):
-    return spelling([score for score, _ in rows], [label for _, label in rows])
+def rows(scores, fewest):
+    pump = st.sampled_from([(score, label) for score in scores for label in (1, 0)])
+    return st.lists(pump, min_size=fewest, max_size=7)
 
 
-valid = st.builds(spell, ROWS, st.sampled_from(SPELLINGS))
+def spell(pumps, spelling):
+    return spelling([score for score, _ in pumps], [label for _, label in pumps])
+
+
+valid = st.builds(spell, rows(SCORES, 0) | rows(CLOSE, 2), st.sampled_from(SPELLINGS))
 # Invalid input has entries of its own in CALLS, so that the search tries every example of it.
 invalid = st.sampled_from(INVALID).map(deepcopy)
 

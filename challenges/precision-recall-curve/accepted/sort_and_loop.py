@@ -18,8 +18,9 @@ def validate(scores, labels):
 
 
 def precision_recall_curve(scores, labels):
+    scores, labels = (values.tolist() if hasattr(values, "tolist") else values for values in (scores, labels))
     validate(scores, labels)
-    pumps = sorted(zip(map(float, scores), map(int, labels), strict=True), key=lambda pump: -pump[0])
+    pumps = sorted(zip(scores, labels, strict=True), key=lambda pump: -pump[0])
     faults = sum(label for _, label in pumps)
     points, found = [], 0
     for seen, (score, label) in enumerate(pumps, start=1):
