@@ -4,7 +4,6 @@ import ast
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from grader.errors import Rejected
 from grader.submission.code import CODE_ENDING
@@ -17,19 +16,8 @@ _NEVER_THE_WORK = {"__init__", "__main__", "setup"}
 _COPY_MARKS = re.compile(r"^copy[ _]of[ _]|(?:[ _-]{0,3}(?:\(\d+\)|copy)|[ -]\d+){1,4}\s?$")
 
 
-@dataclass(frozen=True)
-class Choice:
-    path: str
-    """A file, or a package's folder with a final slash."""
-    passed_over: list[str]
-
-    @property
-    def folder(self) -> str:
-        return posixpath.dirname(self.path.removesuffix("/"))
-
-
-def choose(sources: Mapping[str, str], modules: Sequence[str]) -> dict[str, Choice]:
-    """`sources` is the code by path, tests aside. A module that was not handed in is left out."""
+def choose(sources: Mapping[str, str], modules: Sequence[str]) -> dict[str, str]:
+    """For each module that was handed in: its file, or its package's folder with a final slash."""
     chosen = {}
     for module in modules:
         others = [path for path in sources if stem(path) == module or stem(path) not in modules]
@@ -44,9 +32,11 @@ def stem(path: str) -> str:
     return CODE_ENDING.sub("", posixpath.basename(path))
 
 
-def _by_name(
-    module: str, paths: list[str], sources: Mapping[str, str], modules: Sequence[str]
-) -> Choice | None:
+def may_be_the_work(path: str) -> bool:
+    return stem(path) not in _NEVER_THE_WORK and not is_data(path)
+
+
+def _by_name(module: str, paths: list[str], sources: Mapping[str, str], modules: Sequence[str]) -> str | None:
     packages = _packages(module, sources, modules)
     paths = [path for path in paths if not path.startswith(tuple(packages))]
     exact = packages + [path for path in paths if stem(path) == module]
@@ -63,22 +53,19 @@ def _by_name(
         best = copies + [path for path in similar if path not in helpers]
     else:
         return None
-    if not best:
-        return None
-    winner = _only(best, module, sources)
-    return Choice(winner, [path for path in exact + copies + similar if path not in best])
+    return _only(best, module, sources) if best else None
 
 
-def _by_role(module: str, sources: Mapping[str, str]) -> Choice | None:
+def _by_role(module: str, sources: Mapping[str, str]) -> str | None:
     """Under any other name, the work is the one file that is not a helper of another."""
-    paths = [path for path in sources if stem(path) not in _NEVER_THE_WORK and not is_data(path)]
+    paths = [path for path in sources if may_be_the_work(path)]
     if len(paths) > 1:
         helpers = _helpers({path: sources[path] for path in paths})
         tops = [path for path in paths if path not in helpers]
         # A script that only tries the work out imports it just as the work imports a helper.
         if tops and not any(_only_drives(path, sources[path]) for path in tops):
             paths = tops
-    return Choice(_only(paths, module, sources), []) if paths else None
+    return _only(paths, module, sources) if paths else None
 
 
 def _packages(module: str, sources: Mapping[str, str], modules: Sequence[str]) -> list[str]:

@@ -66,30 +66,35 @@ class _Resolver:
 
     def add(self, path: str, tree: ast.Module) -> list[Use]:
         name = path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-        self._followed.update(_prefixes(name))
+        for module in _prefixes(name):
+            self._followed.add(module)
+            self._own.setdefault(module, Scope("module"))
         return read_uses(tree, self._own.setdefault(name, Scope("module")), _package(path))
 
     def breaches(self, use: Use, package: str) -> Iterator[tuple[int, str]]:
         """Where a forbidden name enters the file: later uses of an alias are not said again."""
-        node = use.node
-        names: set[str] = set()
+        node, reached, said = use.node, set[str](), set[str]()
         if isinstance(node, ast.Import):
-            names = {prefix for alias in node.names for prefix in _prefixes(alias.name)} - self._own.keys()
+            reached = {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
             module = imported_module(node, package)
-            if not node.level and module not in self._own:
-                names = {prefix for alias in node.names for prefix in _prefixes(f"{module}.{alias.name}")}
+            if module in self._own:
+                reached = {name for alias in node.names for name in self._member(module, alias.name, 0)}
             elif not node.level:
-                names = {name for alias in node.names for name in self._member(module, alias.name, 0)}
-        elif isinstance(node, ast.Name):
-            names = set() if use.binder(node.id) else self._resolve(use, 0)
-        else:
-            names = {prefix for name in self._resolve(use, 0) for prefix in _prefixes(name)}
+                reached = {f"{module}.{alias.name}" for alias in node.names}
+        elif not (isinstance(node, ast.Name) and use.binder(node.id)):
+            reached = self._resolve(use, 0)
             if isinstance(node, ast.Attribute):
-                names -= {p for name in self._resolve(use.part(node.value), 0) for p in _prefixes(name)}
-        for name in (names - self._own.keys()) & self._rules.keys():
+                said = self._broken_by(self._resolve(use.part(node.value), 0))
+        for rule in self._broken_by(reached) - said:
             line = node.end_lineno if isinstance(node, ast.Attribute) else getattr(node, "lineno", None)
-            yield line or 1, self._rules[name]
+            yield line or 1, rule
+
+    def _broken_by(self, names: set[str]) -> set[str]:
+        foreign = names - self._own.keys()
+        return {
+            self._rules[prefix] for name in foreign for prefix in _prefixes(name) if prefix in self._rules
+        }
 
     def _resolve(self, use: Use, depth: int) -> set[str]:
         if depth > _MAX_ALIAS_DEPTH:
@@ -157,6 +162,9 @@ class _Resolver:
         own = self._own.get(module)
         if own and name in own.values:
             return set(self._bound(own, name, depth))
+        if own and module in self._rules and name.isidentifier() and not name.startswith("__"):
+            # A file named like the library does not make the library's members the student's own.
+            return {f"{module}.{name}"}
         return {f"{module}.{name}"} & self._followed
 
 

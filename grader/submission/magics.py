@@ -6,13 +6,12 @@ from grader.submission.syntax import parse
 
 # These run their body once, in the notebook's own namespace. `%%timeit` does not.
 _KEEPS_BODY = re.compile(r"%%(time|capture|prun)(\s|$)")
-_TIMED = re.compile(r"(?P<target>[\w\s.,*()\[\]'\"]+=\s*)?%time\s+(?:--no-raise-error\s+)?(?P<code>\S.*)")
+_TIMED = re.compile(r"(?P<target>[\w\s.,*()\[\]]+=\s*)?%time\s+(?:--no-raise-error\s+)?(?P<code>\S.*)")
 _MAGIC = re.compile(
     r"""[%!?]                                           # %matplotlib, !ls, ?f
     | [\w\s.,*()\[\]]+ = \s* (?: ! | %[A-Za-z] )        # x = !ls
     | [\w.*\[\]()]+ \?\?? \s* $                         # f?
     | (?:pip|conda) \s+ (?:install|uninstall|list|show|freeze) \b
-    | (?:cd|ls|mkdir) \s+ (?!(?:if|in|is|and|or|not)\b) (?:[\w~'"] | [-./]+\w | \.\.)
     | get_ipython\(\)\.(?:system|run_line_magic|magic)\(.*\) \s* $
     """,
     re.VERBOSE,
@@ -22,7 +21,7 @@ _TOKEN = re.compile(r"""\\.|\\$|'''|\"\"\"|['"#()\[\]{}]""")
 
 def plain_python(cell: str) -> tuple[str, list[str]]:
     """The cell with as many lines as before, and the lines that were skipped."""
-    if "get_ipython" not in cell and not re.search(r"^\s*(cd|ls) ", cell, re.MULTILINE) and parse(cell):
+    if "get_ipython" not in cell and parse(cell):
         return cell, []
     lines = _without_margin(cell.split("\n"))
     for index, line in enumerate(lines):
@@ -52,7 +51,7 @@ def _without_line_magics(lines: list[str]) -> tuple[str, list[str]]:
             if timed := _TIMED.match(text):
                 text = (timed["target"] or "") + timed["code"]
                 line = indent + text
-            if _MAGIC.match(text) and not (text.startswith(("cd", "ls")) and "=" in text):
+            if _MAGIC.match(text):
                 skipped.append(text.strip())
                 magic_continues, line = line.endswith("\\"), f"{indent}pass" if indent else ""
         statement.feed(line)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from grader.errors import InputError, Rejected
 from grader.submission import limits
-from grader.submission.choice import Choice, choose, name_some, stem
+from grader.submission.choice import choose, may_be_the_work, name_some, stem
 from grader.submission.code import CODE_ENDING, Code, is_notebook, read_code
 from grader.submission.imports import ImportGraph
 from grader.submission.listing import Member, list_folder, list_zip
@@ -66,8 +66,11 @@ def read_members(members: Iterable[Member], modules: Sequence[str]) -> Submissio
     for path in sorted(used):
         if origins[path] in faults:
             raise faults[origins[path]]
+    if not any(python[path].source.strip() or any(c for _, c in python[path].cells or ()) for path in graded):
+        raise Rejected(f"{name_some(list(chosen.values()))} is empty. Save your work and hand it in again.")
     dropped = {path for path in python.keys() - used if _is_test(path) or origins[path] in faults}
     python = {path: c for path, c in python.items() if path not in dropped}
+    notes = _choice_notes(chosen, modules, sources.keys() - {origins[path] for path in used})
     return Submission(
         files={
             path: python[path].source.encode() if path in python else upload.files[origin]
@@ -80,7 +83,7 @@ def read_members(members: Iterable[Member], modules: Sequence[str]) -> Submissio
             for path in graded
             if (name := posixpath.basename(origins[path])) != path.split("/")[-1]
         },
-        notes=[*upload.notes, *_choice_notes(chosen, modules), *(n for p in graded for n in python[p].notes)],
+        notes=[*upload.notes, *notes, *(n for p in graded for n in python[p].notes)],
         unused=frozenset(python.keys() - used),
     )
 
@@ -107,17 +110,17 @@ def _read_all_code(files: Mapping[str, bytes]) -> tuple[dict[str, Code], dict[st
     return code, faults
 
 
-def _lay_out(files: Mapping[str, bytes], chosen: Mapping[str, Choice]) -> dict[str, str]:
+def _lay_out(files: Mapping[str, bytes], chosen: Mapping[str, str]) -> dict[str, str]:
     """For each path in the work folder, the uploaded file that goes there."""
-    root = min((choice.folder for choice in chosen.values()), key=lambda folder: (len(folder), folder))
+    root = min((posixpath.dirname(choice.removesuffix("/")) for choice in chosen.values()), key=len)
     prefix = f"{root}/" if root else ""
     moved: dict[str, str] = {}
     for module, choice in chosen.items():
-        if choice.path.endswith("/"):
-            inside = [path for path in files if path.startswith(choice.path)]
-            moved |= {f"{module}/{path.removeprefix(choice.path)}": path for path in inside}
+        if choice.endswith("/"):
+            inside = [path for path in files if path.startswith(choice)]
+            moved |= {f"{module}/{path.removeprefix(choice)}": path for path in inside}
         else:
-            moved[f"{module}.py"] = choice.path
+            moved[f"{module}.py"] = choice
     taken = set(moved.values())
     # Python would import a package in place of the file that was chosen.
     left_out = _HANDOUT | {f"{module}/__init__.py" for module in chosen}
@@ -135,12 +138,10 @@ def _is_test(path: str) -> bool:
     return bool(_TEST.fullmatch(stem(path)))
 
 
-def _choice_notes(chosen: Mapping[str, Choice], modules: Sequence[str]) -> Iterable[str]:
-    for module in modules:
-        if module not in chosen:
-            yield f"{module}.py was not handed in."
-        elif chosen[module].passed_over:
-            yield f"Graded {chosen[module].path}, and not {name_some(chosen[module].passed_over, 'or')}."
+def _choice_notes(chosen: Mapping[str, str], modules: Sequence[str], not_run: set[str]) -> Iterable[str]:
+    yield from (f"{module}.py was not handed in." for module in modules if module not in chosen)
+    if passed_over := sorted(filter(may_be_the_work, not_run)):
+        yield f"Graded {name_some(list(chosen.values()))}, and not {name_some(passed_over, 'or')}."
 
 
 def _why_nothing(upload: Upload, modules: Sequence[str], candidates: list[str]) -> str:

@@ -119,7 +119,8 @@ def _children(node: ast.AST, scope: Scope) -> Iterator[tuple[ast.AST, Scope]]:
 
 def _function_parts(node: Function, scope: Scope) -> Iterator[tuple[ast.AST, Scope]]:
     inner, args = Scope("function", scope), node.args
-    decorators, body = ([], [node.body]) if isinstance(node, ast.Lambda) else (node.decorator_list, node.body)
+    decorators = [] if isinstance(node, ast.Lambda) else node.decorator_list
+    body = node.body if isinstance(node.body, list) else [node.body]
     outside = [*decorators, *args.defaults, *args.kw_defaults]
     inside = [*args.posonlyargs, *args.args, *args.kwonlyargs, args.vararg, args.kwarg, *body]
     yield from ((child, scope) for child in outside if child)

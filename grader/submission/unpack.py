@@ -38,6 +38,7 @@ class _Unpacker:
         self.notes: list[str] = []
         self._count = 0
         self._size = 0
+        self._listed = 0
 
     def read(self, members: Iterable[Member], zip_depth: int) -> dict[str, bytes]:
         files: dict[str, bytes] = {}
@@ -72,7 +73,15 @@ class _Unpacker:
     def _open_zip(self, path: str, files: dict[str, bytes], depth: int) -> None:
         if depth > limits.MAX_ZIP_DEPTH:
             raise limits.TooLarge(f"has zips nested deeper than the limit of {limits.MAX_ZIP_DEPTH}")
-        inner = self.read(list_zip(BytesIO(files.pop(path)), path), depth)
+        archive = files.pop(path)
+        if depth == 1:
+            # What it holds counts in its place, as when the zip is the whole submission.
+            self._count, self._size = self._count - 1, self._size - len(archive)
+        members = list_zip(BytesIO(archive), path)
+        self._listed += len(members)
+        if self._listed > 4 * limits.MAX_LISTED:
+            raise limits.too_many_files()
+        inner = self.read(members, depth)
         beside = {posixpath.join(posixpath.dirname(path), name): content for name, content in inner.items()}
         clashes = sorted(name for name, content in beside.items() if files.get(name, content) != content)
         if clashes:

@@ -1,0 +1,87 @@
+import json
+
+import nbformat
+import pytest
+
+from grader.errors import Rejected
+from grader.submission.magics import plain_python
+from grader.submission.reader import read_upload
+
+
+def notebook(*sources):
+    cells = [nbformat.v4.new_markdown_cell("# Title"), *map(nbformat.v4.new_code_cell, sources)]
+    return nbformat.writes(nbformat.v4.new_notebook(cells=cells)).encode()
+
+
+@pytest.mark.parametrize(
+    ("cell", "plain", "skipped"),
+    [
+        ("%%time\nx = 1", "\nx = 1", []),
+        ("\n%%capture out\n!ls\nx = 1", "\n\n\nx = 1", ["!ls"]),
+        ("%%bash\nx=1\n", "\n\n", ["%%bash"]),
+        ("%time x = f()", "x = f()", []),
+        ("x = %time f()", "x = f()", []),
+        ("%time x = f(1,\n  2)", "x = f(1,\n  2)", []),
+        ("x = !ls\ny = 1", "\ny = 1", ["x = !ls"]),
+        ("np.sum?\n??f\ny = 1", "\n\ny = 1", ["np.sum?", "??f"]),
+        ("if x:\n    !pip install a\ny = 1", "if x:\n    pass\ny = 1", ["!pip install a"]),
+        ("!pip install a \\\n  b\ny = 1", "\n\ny = 1", ["!pip install a \\"]),
+        ("pip install a\ny = 1", "\ny = 1", ["pip install a"]),
+        ("!echo it's (\n%pwd\ny = 1", "\n\ny = 1", ["!echo it's (", "%pwd"]),
+        ("get_ipython().system('ls')\ny = 1", "\ny = 1", ["get_ipython().system('ls')"]),
+        ("  x = 1\n  y = 2", "x = 1\ny = 2", []),
+    ],
+)
+def test_magics(cell, plain, skipped):
+    assert plain_python(cell) == (plain, skipped)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "x = (7\n     % 3)",
+        "x = (a\n!= b)",
+        "x = 7 \\\n  % 3",
+        "x = '''\n%time\n!ls\nwhy?\n'''",
+        'x = ["\\")", # )\n     a\n%b]',
+        "x = 'a\\\n!b'",
+        "x = a != b  # really?",
+        "x = '%d' %n",
+        "print('a=%time b')",
+    ],
+)
+def test_python_that_looks_like_a_magic_is_untouched(code):
+    assert plain_python(code) == (code, [])
+    assert plain_python(f"%pwd\n{code}\n%pwd") == (f"\n{code}\n", ["%pwd", "%pwd"])
+
+
+def test_cells_keep_their_numbers_and_a_broken_one_stays_out_of_the_script():
+    upload = notebook("!pip install a\nx = 1", "def f(:", "from __future__ import annotations\ny = x + 1")
+    submission = read_upload({"Untitled.ipynb": upload}, ["solution"])
+    assert submission.cells["solution.py"][:2] == [(2, "\nx = 1"), (3, "def f(:")]
+    assert submission.notes == ["Cell 2: skipped `!pip install a`, which only a notebook can run."]
+    assert submission.shown_name("solution.py") == "Untitled.ipynb"
+    assert list(submission.files) == ["solution.py"]
+    names = {}
+    exec(submission.files["solution.py"], names)
+    assert names["y"] == 2
+
+
+@pytest.mark.parametrize("name", ["a.ipynb", "a.ipynb.json", "a.ipynb.txt", "solution.py"])
+def test_a_notebook_under_any_ending_and_with_a_bom(name):
+    submission = read_upload({name: b"\xef\xbb\xbf" + notebook("x = 'é'\r\ny = 2")}, ["solution"])
+    assert submission.cells == {"solution.py": [(2, "x = 'é'\ny = 2")]}
+
+
+def test_an_old_format_is_converted():
+    cell = {"cell_type": "code", "input": ["x = 1"], "language": "python", "outputs": [], "metadata": {}}
+    old = {"nbformat": 3, "nbformat_minor": 0, "metadata": {}, "worksheets": [{"cells": [cell]}]}
+    assert read_upload({"a.ipynb": json.dumps(old).encode()}, ["solution"]).cells["solution.py"] == [
+        (1, "x = 1")
+    ]
+
+
+@pytest.mark.parametrize("content", [b"", b"[]", b"3", b'{"cells": [3]}', b'{"worksheets": 1}', b"[" * 9999])
+def test_a_damaged_notebook(content):
+    with pytest.raises(Rejected, match="not a readable notebook"):
+        read_upload({"a.ipynb": content}, ["solution"])
