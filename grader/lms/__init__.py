@@ -1,0 +1,1 @@
+"""The files that learning management systems and spreadsheets give and take."""

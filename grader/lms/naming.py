@@ -1,0 +1,111 @@
+"""How each LMS names the files and folders at the top of its download."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+Lms = Literal["folder", "canvas", "moodle", "blackboard", "brightspace"]
+
+_CANVAS_ANONYMOUS = re.compile(r"(?P<late>LATE_)?(?P<name>anon)_(?P<id>[A-Za-z0-9]+)_(?P<rest>.+)")
+_CANVAS = re.compile(r"(?P<name>.*?)_(?P<late>LATE_|late_)?(?P<id>[0-9]+)_(?P<rest>.+)")
+_CANVAS_REST = re.compile(r"(?P<attachment>[0-9]+)_(?P<file>.+)|(?:text|link)\.html")
+_MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>[0-9]+)_assignsubmission_[a-z0-9]+(?:_(?P<file>.*))?")
+_BLACKBOARD = re.compile(
+    r"(?P<owner>.+?_.+?)_attempt_(?P<time>[0-9]{4}(?:-[0-9]{2}){5})(?:_(?P<file>.+)|\.txt)"
+)
+_BRIGHTSPACE = re.compile(
+    r"(?P<prefix>(?P<owner>(?P<id>[0-9]+)-[0-9]+) ?- (?P<name>.+?) ?- "
+    r"(?P<time>(?:(?! - ).)*\b20[0-9]{2}\b(?:(?! - ).)*))(?: - (?P<file>.+))?"
+)
+_BRIGHTSPACE_TIMES = [
+    f"{day} {clock}"
+    for day in ("%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y", "%Y-%m-%d")
+    for clock in ("%I:%M %p", "%H:%M")
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """What one name says."""
+
+    owner: str
+    """Equal for two names only if they belong to one student."""
+    name: str
+    lms_id: str | None
+    file: str
+    """What the student called it. Empty for a folder that the LMS made, and for a receipt."""
+    feedback_name: str | None = None
+    late: bool = False
+    attempt: str = ""
+    submitted: datetime | None = None
+    attachment: int = 0
+
+
+def canvas(name: str) -> Label | None:
+    found = _CANVAS_ANONYMOUS.fullmatch(name) or _CANVAS.fullmatch(name)
+    if not found or not (rest := _CANVAS_REST.fullmatch(found["rest"])):
+        return None
+    # Canvas finds the student by the first two numbers in the name: the user and one of their files.
+    prefix = name.removesuffix(rest["file"]) if rest["file"] else None
+    return Label(
+        owner=found["id"],
+        name=found["name"],
+        lms_id=found["id"],
+        file=rest["file"] or rest[0],
+        feedback_name=prefix and f"{prefix}feedback.html",
+        late=bool(found["late"]),
+        attachment=int(rest["attachment"] or 0),
+    )
+
+
+def moodle(name: str) -> Label | None:
+    if not (found := _MOODLE.fullmatch(name)):
+        return None
+    # Moodle splits at underscores and skips hidden files. Old and new releases both take the flat form.
+    shown = found["name"].replace("_", " ").lstrip(".~")
+    feedback_name = f"{shown}_{found['id']}_assignsubmission_file_feedback.html"
+    return Label(found["id"], found["name"], found["id"], found["file"] or "", feedback_name)
+
+
+def blackboard(name: str) -> Label | None:
+    """`owner` is `<assignment>_<username>`: either may hold underscores, so the receipt must split it."""
+    if not (found := _BLACKBOARD.fullmatch(name)):
+        return None
+    submitted = _parse_time(found["time"], ["%Y-%m-%d-%H-%M-%S"])
+    return Label(found["owner"], "", None, found["file"] or "", attempt=found["time"], submitted=submitted)
+
+
+def brightspace(name: str) -> Label | None:
+    if not (found := _BRIGHTSPACE.fullmatch(name)):
+        return None
+    # The colon is dropped from the time, so "926 PM" is 9:26 and "126 PM" is 1:26.
+    time = re.sub(r"(\d{1,2})[_:]?(\d\d)( ?[AP]M)?$", r"\1:\2\3", " ".join(found["time"].split()).upper())
+    return Label(
+        owner=found["owner"],
+        name=found["name"],
+        lms_id=found["id"],
+        file=found["file"] or "",
+        feedback_name=found["prefix"] + (" - " if found["file"] else "/") + "feedback.html",
+        attempt=found["time"],
+        submitted=_parse_time(re.sub("[,.]", "", time).replace("SEPT ", "SEP "), _BRIGHTSPACE_TIMES),
+    )
+
+
+def _parse_time(text: str, formats: list[str]) -> datetime | None:
+    for form in formats:
+        try:
+            return datetime.strptime(text, form)
+        except ValueError:
+            continue
+    return None
+
+
+# Canvas comes last: its pattern is the loosest, and a student's file name could fit it.
+PARSERS: dict[Lms, Callable[[str], Label | None]] = {
+    "moodle": moodle,
+    "blackboard": blackboard,
+    "brightspace": brightspace,
+    "canvas": canvas,
+}

@@ -1,0 +1,166 @@
+"""CSV files as spreadsheets save them."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+from grader.errors import InputError
+
+_DELIMITERS = ",;\t"
+_FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
+_NUMBER = re.compile(r"[+-]?(?:\d{1,9}(?:[.,]\d{0,20})?|[.,]\d{1,20})(?:[eE][+-]?\d{1,2})?", re.ASCII)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[., '])\d{3}(?P<decimals>(?!(?P=mark))[.,]\d{1,20})?")
+# Moodle puts a student's whole online text in one cell.
+csv.field_size_limit(max(csv.field_size_limit(), 1 << 24))
+
+
+@dataclass(frozen=True)
+class Row:
+    sheet: "Sheet"
+    line: int
+    cells: list[str]
+
+    def __getitem__(self, column: str | int) -> str:
+        """A cell without its padding; empty if the sheet lacks the column."""
+        index = self.sheet.index(column) if isinstance(column, str) else column
+        text = self.cells[index].strip() if index is not None and index < len(self.cells) else ""
+        text = text.replace("\N{NO-BREAK SPACE}", " ")
+        return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+    def number(self, column: str | int) -> Fraction:
+        cell = self[column]
+        text = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
+        if grouped := _GROUPED.fullmatch(text):
+            plain = text.replace(grouped["mark"], "")
+            if grouped["decimals"] or grouped["mark"] in " '":
+                text = plain
+            elif (grouped["mark"], self.sheet.delimiter) != (".", ","):
+                raise self.error(f"{cell} could mean {plain} or a decimal. Write {plain}, or {cell}0.")
+        if not _NUMBER.fullmatch(text):
+            name = self.sheet.header[column] if isinstance(column, int) else column
+            raise self.error(f"{name} is {repr(cell) if cell else 'empty'}. Give a number such as 2 or 1.5.")
+        return Fraction(text.replace(",", "."))
+
+    def error(self, message: str) -> InputError:
+        return InputError(f"{self.sheet.source}, line {self.line}: {message}")
+
+
+class Sheet:
+    def __init__(self, source: str, text: str, delimiter: str, header_at: int) -> None:
+        self.source = source
+        self.delimiter = delimiter
+        self._bom = "\ufeff" if text.startswith("\ufeff") else ""
+        self._newline = "\r\n" if "\r\n" in text else "\n"
+        self._all = [Row(self, line, cells) for line, cells in _records(source, text, delimiter, strict=True)]
+        self.header = [cell.strip() for cell in self._all[header_at].cells]
+        self._indexes: dict[str, list[int]] = {}
+        for index, name in enumerate(self.header):
+            self._indexes.setdefault(_column_key(name), []).append(index)
+        self._width = max(index for index, name in enumerate(self.header) if name) + 1
+        self.rows = [row for row in self._all[header_at + 1 :] if self._is_data(row)]
+        """Those below the header that are not blank."""
+
+    def index(self, column: str) -> int | None:
+        """Letter case, spaces and underscores do not matter."""
+        indexes = self._indexes.get(_column_key(column), [])
+        if len(indexes) > 1:
+            raise InputError(f"{self.source} has more than one column named {column}. Keep only one.")
+        return indexes[0] if indexes else None
+
+    def with_column(self, index: int, values: Mapping[int, str]) -> str:
+        """The file's text with new values, by line, in one column. Every other cell is as it was."""
+        out = io.StringIO()
+        writer = csv.writer(out, delimiter=self.delimiter, lineterminator=self._newline)
+        for row in self._all:
+            cells = list(row.cells)
+            if row.line in values:
+                cells += [""] * (len(self.header) - len(cells))
+                cells[index] = values[row.line]
+            writer.writerow(cells)
+        return self._bom + out.getvalue()
+
+    def _is_data(self, row: Row) -> bool:
+        if any(cell.strip() for cell in row.cells[self._width :]):
+            raise row.error(
+                "there are more cells than the header has names. "
+                f'Name every column, and put "quotes" around a cell that holds {self.delimiter!r}.'
+            )
+        cells = [cell.strip() for cell in row.cells]
+        return any(cells) and cells != self.header
+
+
+def read_sheet(path: Path, *headers: Sequence[str]) -> Sheet:
+    """Reads a CSV file whose header holds all the columns of one of `headers`. A title may precede it."""
+    try:
+        text = path.read_bytes().decode("utf-8")
+    except UnicodeDecodeError:
+        raise InputError(f'{path} is not UTF-8 text. Save it again as "CSV UTF-8".') from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    return parse_sheet(text, str(path), *headers)
+
+
+def parse_sheet(text: str, source: str, *headers: Sequence[str]) -> Sheet:
+    """The delimiter is the one that makes the header appear: counting would trip over decimal commas."""
+    for header in headers:
+        wanted = set(map(_column_key, header))
+        found = [
+            (at, -len(cells), delimiter)
+            for delimiter in _DELIMITERS
+            for at, (_, cells) in zip(range(50), _records(source, text, delimiter), strict=False)
+            if wanted <= set(map(_column_key, cells))
+        ]
+        if found:
+            header_at, _, delimiter = min(found)
+            return Sheet(source, text, delimiter, header_at)
+    first = next((line for line in text.removeprefix("\ufeff").splitlines() if line.strip()), None)
+    raise InputError(
+        f"{source} needs a header row with the columns {'; or '.join(', '.join(h) for h in headers[:2])}. "
+        + (f"It starts with {first[:80]!r}." if first else "It is empty.")
+    )
+
+
+def format_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe. Pass numbers as numbers."""
+    lines = []
+    for row in [header, *rows]:
+        # The default dialect quotes a lone CR too, which it would not with LF as the terminator.
+        out = io.StringIO()
+        csv.writer(out).writerow(map(_cell, row))
+        lines.append(out.getvalue().removesuffix("\r\n") + "\n")
+    return "".join(lines)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, str):
+        # Where the list separator is a semicolon, a spreadsheet starts a new cell after each one.
+        value = re.sub(r"(?<=[;\t])(?=[ \"]*[=+\-@])", "'", value)
+        return f"'{value}" if _FORMULA.match(value) else value
+    if isinstance(value, float):
+        return repr(value + 0.0).removesuffix(".0")
+    return "" if value is None else str(value)
+
+
+def _records(source: str, text: str, delimiter: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+    stream = io.StringIO(text.lstrip("\ufeff"), newline="")
+    reader, line = csv.reader(stream, delimiter=delimiter, strict=strict), 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{source}, line {line}: {error}. Check the quotation marks there.") from None
+
+
+def _column_key(name: str) -> str:
+    return re.sub(r"[\s_\"\u200b]", "", name).casefold()
+
+
+def fold(text: str) -> str:
+    """A name as it is compared: people retype it in another case, and macOS decomposes its accents."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())

@@ -1,0 +1,107 @@
+import pytest
+
+from grader.errors import InputError
+from grader.lms.downloads import Entry
+from grader.lms.gradebook import Grade, read_gradebook
+from grader.report import Question, Report
+
+CANVAS = """\
+Student,ID,SIS Login ID,Section,HW 1 (71),HW 2 (72),Final Score
+,,,,Manual Posting,,
+    Points Possible,,,,10.00,5.00,(read only)
+"A, Student",1,student_a,S,{},3.00,-
+"A, Student",2,student_b,S,{},,
+"C, Student",3,student_c,S,{},,
+"D, Student",4,student_d,S,{},,
+"""
+MOODLE = """\
+\ufeffIdentifier,Full name,Email address,Grade,Maximum Grade,Last modified (grade)\r
+Participant 1,Student A,student_a@example.org,{},100.00,-\r
+Participant 2,Student B,student_b@example.org,{},100.00,-\r
+"""
+EMPTY = CANVAS.format("", "", "", "")
+
+
+def grade(lms_id, score, status="graded", lms="canvas"):
+    return Grade(f"s{lms_id}", status, score, 30, lms=lms, lms_id=str(lms_id))
+
+
+@pytest.fixture
+def fill(tmp_path):
+    def fill(text, grades, column=None, missing="blank"):
+        (tmp_path / "book.csv").write_bytes(text.encode())
+        return read_gradebook(tmp_path / "book.csv", column).fill(grades, missing)
+
+    return fill
+
+
+@pytest.mark.parametrize("column", ["HW 1 (71)", "hw 1", "71"])
+def test_canvas_is_scaled_and_otherwise_unchanged(fill, column):
+    filled = fill(
+        CANVAS.format("1", "", "EX", ""), [grade(1, 20), grade(2, 30), grade(3, 9), grade(9, 9)], column
+    )
+    assert filled.content.decode() == CANVAS.format("6.67", "10", "EX", "")
+    assert filled.not_in_gradebook == ["s9"]
+    assert filled.no_submission == ["D, Student (4)"]
+    assert filled.left_alone == {"s3": "excused"}
+
+
+def test_missing_zero_spares_grader_errors_and_existing_grades(fill):
+    grades = [grade(1, None, "grader_error"), grade(2, None, "rejected")]
+    filled = fill(CANVAS.format("", "", "7", ""), grades, "HW 1", "zero")
+    assert filled.content.decode() == CANVAS.format("", "0", "7", "0")
+    assert filled.left_alone == {"s1": "the grader failed"}
+
+
+def test_an_unmarked_manual_question_holds_the_grade_back(fill):
+    essay = Question(name="essay", score=None, max_score=5, manual=True)
+    report = Report(challenge="c", title="C", status="graded", score=5, max_score=10, questions=[essay])
+    filled = fill(EMPTY, [Grade.of(Entry("student_a", "A"), report)], "HW 1", "zero")
+    assert filled.content.decode() == CANVAS.format("", "0", "0", "0")
+
+
+def test_plain_names_match_only_one_row_each(fill):
+    grades = [Grade(name, "graded", 15, 30) for name in ("A, Student", "Student_C")]
+    filled = fill(EMPTY, grades, "HW 1", "zero")
+    assert filled.content.decode() == CANVAS.format("", "", "5", "0")
+    assert filled.not_in_gradebook == ["A, Student"]
+
+
+def test_moodle_is_capped_at_its_maximum(fill):
+    filled = fill(MOODLE.format("", ""), [grade(1, 10, lms="moodle"), grade(2, 31, lms="moodle")])
+    assert filled.content.decode() == MOODLE.format("33.33", "100")
+    assert "s2" in filled.notes[0]
+
+
+def test_a_translated_worksheet_with_decimal_commas(fill):
+    text = "ID;Vollständiger Name;Bewertung;Bestwertung\nTeilnehmer/in1;Student A;{};5,00\n"
+    filled = fill(text.format(""), [grade(1, 15, lms="moodle")], "Bewertung")
+    assert filled.content.decode() == text.format("2,5")
+
+
+def test_a_translated_points_possible_row_still_scales(fill):
+    filled = fill(EMPTY.replace("Points Possible", "Puntos posibles"), [grade(1, 15)], "HW 1")
+    assert b"student_a,S,5,3.00" in filled.content
+
+
+def test_without_a_maximum_scores_are_unscaled_and_it_says_so(fill):
+    filled = fill("Student,ID,HW (1)\nA,1,\n", [grade(1, 15)])
+    assert filled.content == b"Student,ID,HW (1)\nA,1,15\n"
+    assert "unscaled" in filled.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "message"),
+    [
+        (EMPTY, None, r"--column: HW 1 \(71\); HW 2"),
+        (EMPTY, "HW 3", "no column 'HW 3'"),
+        (EMPTY, "Final Score", "computes the column"),
+        (EMPTY, "ID", "who a student is"),
+        (MOODLE.format("", ""), None, "No student .* matches"),
+        (MOODLE.format("", ""), "Email address", "no maximum"),
+        ("a,b\n1,2\n", None, "needs a header row"),
+    ],
+)
+def test_errors(fill, text, column, message):
+    with pytest.raises(InputError, match=message):
+        fill(text, [grade(1, 1)], column)
