@@ -1,6 +1,7 @@
 # The sandbox image. The grader builds it on first use; see docs/operators.md.
 ARG BASE_IMAGE=python:3.11-slim-bookworm
 FROM ${BASE_IMAGE}
+ENV PATH=/opt/venv/bin:$PATH
 
 COPY sandbox/requirements.txt /opt/requirements.txt
 RUN python3 -m venv /opt/venv \
@@ -15,4 +16,3 @@ RUN if [ -s /opt/packages.txt ]; then /opt/venv/bin/pip install --no-cache-dir -
 
 COPY sandbox /opt/grader/sandbox
 RUN /opt/venv/bin/python -m compileall -q /opt/grader
-ENV PATH=/opt/venv/bin:$PATH

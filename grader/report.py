@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sandbox.protocol import Verdict
 
 Status = Literal["graded", "rejected", "grader_error"]
+ErrorKind = Literal["sandbox", "challenge_load", "challenge"]
 NOT_YOUR_FAULT = "The grader could not finish, so there is no score. This is not a fault in your code."
 
 
@@ -167,9 +168,7 @@ class Report(Outcome):
 
     view: Literal["instructor"] = "instructor"
     tests: list[Case] = []
-    error_kind: Literal["sandbox", "challenge_load", "challenge"] | None = Field(
-        default=None, description="With `grader_error`: what failed."
-    )
+    error_kind: ErrorKind | None = Field(default=None, description="With `grader_error`: what failed.")
     error_detail: str | None = Field(default=None, description="May quote hidden tests.")
     provenance: Provenance | None = None
 

@@ -7,6 +7,9 @@ INPUTS_FILE = "inputs.py"
 OUTPUT_MB = 1
 DISK_MB = 64
 MAX_THREADS = 128
+JUDGE_MEMORY_MB = 2048
+"""For the tests, on top of the challenge's `memory_mb`."""
+LOADED_SUITES = 8
 
 Verdict = Literal[
     "passed", "failed", "error", "time_limit", "memory_limit", "output_limit", "crashed", "not_run"
@@ -25,11 +28,15 @@ class Surface(TypedDict):
 class Suite(TypedDict):
     key: str
     files: dict[str, bytes]
+    module: str
+    """The one that `run_script` runs."""
     packages: list[str]
     surface: Surface
     test_cpu_seconds: float
     import_cpu_seconds: float
     memory_mb: int
+    origin: NotRequired[str]
+    """Where the files lie on the host. A sandbox on that host proves that a submission cannot read them."""
 
 
 class CaseInfo(TypedDict):

@@ -95,7 +95,9 @@ class Challenge:
         """What the judge needs."""
         unused = {"mistakes", "accepted", *_STARTERS}
         files = {path: content for path, content in self.files.items() if path.split("/")[0] not in unused}
-        return make_suite(self.digest, files, self.config, self.surface)
+        suite = make_suite(self.digest, files, self.config, self.surface)
+        suite["origin"] = str(self.folder)
+        return suite
 
     @cached_property
     def _reference_trees(self) -> dict[str, ast.Module]:
@@ -126,6 +128,7 @@ def make_suite(key: str, files: dict[str, bytes], config: Config, surface: Surfa
     return Suite(
         key=key,
         files=files,
+        module=config.module,
         packages=config.packages,
         surface=surface,
         test_cpu_seconds=config.limits.test_cpu_seconds,

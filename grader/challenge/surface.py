@@ -21,9 +21,7 @@ def read_surface(reference: Mapping[str, ast.Module], public_words: set[str]) ->
     """`reference` is by module name. Names that no public file mentions are left out: students get this."""
     classes = [n for tree in reference.values() for n in ast.walk(tree) if isinstance(n, ast.ClassDef)]
     return Surface(
-        names={
-            module: sorted(set(_defined(tree.body)) & public_words) for module, tree in reference.items()
-        },
+        names={module: sorted(set(_defined(tree.body)) & public_words) for module, tree in reference.items()},
         methods=sorted(
             {name for cls in classes for name in _methods(cls) if name[:2] == "__" or name in public_words}
         ),

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from grader.digest import digest_files
+from sandbox.protocol import Program
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,10 @@ class Submission:
             self.files
             | {f"{path}#{n}": code.encode() for path, cells in self.cells.items() for n, code in cells}
         )
+
+    @property
+    def program(self) -> Program:
+        return Program(files=self.files, cells=self.cells)
 
     def shown_name(self, path: str) -> str:
         return self.original_names.get(path, path)

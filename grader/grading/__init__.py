@@ -1,0 +1,1 @@
+"""From a submission to its report. Start reading at engine.py."""

@@ -1,0 +1,184 @@
+"""Grades submissions: read, check the course's rules, run, score, and after a failure, explain."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from grader import __version__
+from grader.challenge.model import Challenge, load_challenge
+from grader.errors import Rejected
+from grader.grading import reporting
+from grader.grading.diagnosis import failures
+from grader.grading.feedback import Feedback
+from grader.grading.scoring import Scheme
+from grader.notices import notify
+from grader.report import NOT_YOUR_FAULT, ErrorKind, Provenance, Report
+from grader.submission.model import Submission
+from grader.submission.reader import read_submission
+from sandbox.host.box import Lost
+from sandbox.host.pool import Choice, Needs, Pool, Ran
+from sandbox.protocol import CaseFacts, CaseInfo, RunJob, SandboxError, SuiteError
+
+Location = str | os.PathLike[str]
+_SCHEMES_KEPT = 64
+
+
+class Grader:
+    """Keeps sandboxes warm over many calls. Threads may share one; `workers` submissions run at once."""
+
+    def __init__(self, sandbox: Choice | Pool = "auto", workers: int | None = None) -> None:
+        self.pool = sandbox if isinstance(sandbox, Pool) else Pool(sandbox, workers, notify)
+        self._feedback = Feedback(self.pool)
+        self._schemes: dict[str, Scheme] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.pool.close()
+
+    def grade(
+        self,
+        challenge: Challenge | Location,
+        submission: Submission | Rejected | Location,
+        *,
+        seed: int = 0,
+        diagnose: bool = True,
+        counterexample: bool = True,
+    ) -> Report:
+        """Raises InputError for a path that cannot be read. Every other failure is in the report."""
+        if not isinstance(challenge, Challenge):
+            challenge = load_challenge(challenge)
+        if not isinstance(submission, Submission | Rejected):
+            submission = read_or_reject(Path(submission), challenge)
+        try:
+            if isinstance(submission, Rejected):
+                return self._rejected(challenge, submission, seed)
+            return self._grade(challenge, submission, seed, diagnose, counterexample)
+        except SuiteError as error:
+            message, detail = error.args
+            return self._error(
+                challenge, "challenge_load", f"The challenge cannot be loaded. {message}", detail
+            )
+        except SandboxError as error:
+            # A lost sandbox's last words may quote a test.
+            return self._error(
+                challenge, "sandbox", "" if isinstance(error, Lost) else str(error), str(error)
+            )
+
+    def scheme(self, challenge: Challenge) -> Scheme:
+        """What each case is worth. Raises SuiteError or SandboxError."""
+        return self._scheme(challenge, self.pool.cases(challenge.suite))
+
+    def _grade(
+        self, challenge: Challenge, submission: Submission, seed: int, diagnose: bool, counterexample: bool
+    ) -> Report:
+        suite = challenge.suite
+        if challenge.config.forbid:
+            from grader.submission.forbid import find_forbidden
+
+            if found := find_forbidden(submission, challenge.config.forbid):
+                blank = self._blank(challenge, submission.digest, seed)
+                return reporting.forbidden(
+                    blank, suite, self.pool.cases(suite), self.scheme(challenge), found, submission
+                )
+        ran = self.pool.run(suite, RunJob(program=submission.program, seed=seed))
+        scheme = self._scheme(challenge, ran.cases)
+        for case in ran.facts["cases"]:
+            if "author_error" in case:
+                return self._unsound(challenge, ran, case, case["author_error"])
+        if unsound := self._feedback.unsound_case(challenge, ran, seed):
+            return self._unsound(
+                challenge, ran, unsound, f"The reference fails it too. {unsound.get('message')}"
+            )
+        blank = self._blank(challenge, submission.digest, seed, ran.versions)
+        report = reporting.scored(blank, suite, ran.cases, scheme, ran.facts, submission)
+        if failures(ran.facts):
+            # The score stands even if the sandbox is lost now.
+            with suppress(SandboxError):
+                if diagnose:
+                    report = report.with_changes(
+                        diagnosis=self._feedback.diagnose(challenge, submission, ran, seed)
+                    )
+                if counterexample and not any(problem.kind == "missing_name" for problem in report.problems):
+                    report = report.with_changes(
+                        counterexample=self._feedback.counterexample(challenge, submission, ran)
+                    )
+        return report
+
+    def _scheme(self, challenge: Challenge, cases: list[CaseInfo]) -> Scheme:
+        scheme = self._schemes.get(challenge.digest) or Scheme(cases, challenge.config.questions)
+        if len(self._schemes) > _SCHEMES_KEPT:
+            self._schemes.clear()
+        self._schemes[challenge.digest] = scheme
+        return scheme
+
+    def _rejected(self, challenge: Challenge, reason: Rejected, seed: int) -> Report:
+        scheme = self.scheme(challenge)
+        return self._blank(challenge, None, seed).with_changes(
+            status="rejected",
+            message=str(reason),
+            max_score=scheme.max_score,
+            questions=scheme.score(()).questions,
+        )
+
+    def _unsound(self, challenge: Challenge, ran: Ran, case: CaseFacts, why: str) -> Report:
+        message = "One of the challenge's cases is faulty; `grader verify` tells its author why."
+        return self._error(
+            challenge, "challenge", message, f"{ran.cases[case['position']]['node_id']}: {why}"
+        )
+
+    def _error(self, challenge: Challenge, kind: ErrorKind, message: str, detail: str) -> Report:
+        scheme = self._schemes.get(challenge.digest)
+        return Report(
+            challenge=challenge.name,
+            title=challenge.title,
+            status="grader_error",
+            score=None,
+            max_score=scheme.max_score if scheme else 0,
+            message=f"{NOT_YOUR_FAULT} {message}".strip(),
+            sandbox=self.pool.backend,
+            error_kind=kind,
+            error_detail=detail,
+        )
+
+    def _blank(
+        self, challenge: Challenge, digest: str | None, seed: int, versions: dict[str, str] | None = None
+    ) -> Report:
+        config = challenge.config
+        versions = (
+            versions or self.pool.describe(Needs.of(config.packages, config.limits.memory_mb))["versions"]
+        )
+        return Report(
+            challenge=challenge.name,
+            title=challenge.title,
+            status="rejected",
+            score=None,
+            max_score=0,
+            sandbox=self.pool.backend,
+            provenance=Provenance(
+                challenge_digest=challenge.digest,
+                submission_digest=digest,
+                seed=seed,
+                versions={"grader": __version__} | versions,
+            ),
+        )
+
+
+def read_or_reject(path: Path, challenge: Challenge) -> Submission | Rejected:
+    try:
+        return read_submission(path, challenge.modules)
+    except Rejected as reason:
+        return reason
+
+
+def grade(
+    challenge: Challenge | Location, submission: Location, *, sandbox: Choice = "auto", seed: int = 0
+) -> Report:
+    """Grades one submission in a sandbox of its own. For many, keep a `Grader`."""
+    with Grader(sandbox, workers=1) as grader:
+        return grader.grade(challenge, submission, seed=seed)

@@ -1,0 +1,113 @@
+"""Turns the sandbox's facts into a scored report."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from grader.grading.problems import load_problems, missing_names, own_frames
+from grader.grading.scoring import Scheme
+from grader.report import Case, Evidence, Problem, Report
+from grader.submission.model import Submission
+from sandbox.protocol import CaseFacts, CaseInfo, RunFacts, Suite
+
+_SUMMARIES = {
+    "failed": "Your code gave a wrong answer.",
+    "error": "Your code raised an error, or lacks something that this case needs.",
+    "not_run": "The challenge skips this case, so it earns nothing.",
+}
+
+
+def scored(
+    blank: Report,
+    suite: Suite,
+    cases: Sequence[CaseInfo],
+    scheme: Scheme,
+    facts: RunFacts,
+    submission: Submission,
+) -> Report:
+    """`blank` names the challenge. Cases with no facts did not run."""
+    results = {result["position"]: result for result in facts["cases"]}
+    passed = {position for position, result in results.items() if result["verdict"] == "passed"}
+    scores = scheme.score(passed)
+    problems = []
+    if len(passed) < len(results) or not results:
+        problems = [*load_problems(facts, submission), *missing_names(facts, suite)]
+    elif submission.cells:
+        problems = load_problems(facts, submission)
+    return blank.with_changes(
+        status="graded",
+        score=scores.total,
+        max_score=scheme.max_score,
+        message=None if results or not problems else _nothing_ran(problems[0]),
+        problems=problems,
+        notes=submission.notes,
+        questions=scores.questions,
+        tests=[
+            _case(
+                case,
+                results.get(position),
+                scores.by_case[position],
+                scheme.max_by_case[position],
+                submission,
+            )
+            for position, case in enumerate(cases)
+        ],
+    )
+
+
+def forbidden(
+    blank: Report,
+    suite: Suite,
+    cases: Sequence[CaseInfo],
+    scheme: Scheme,
+    found: list[Problem],
+    submission: Submission,
+) -> Report:
+    nothing = RunFacts(cases=[], load_failures=[], defined={}, import_cpu_seconds=0)
+    report = scored(blank, suite, cases, scheme, nothing, submission)
+    return report.with_changes(problems=found, message=_nothing_ran(found[0]))
+
+
+def _nothing_ran(problem: Problem) -> str:
+    cause = "breaks a rule of this challenge" if problem.kind == "forbidden" else "could not be imported"
+    return f"No case was run, because your code {cause}."
+
+
+def _case(
+    case: CaseInfo, facts: CaseFacts | None, score: float, max_score: float, submission: Submission
+) -> Case:
+    if facts is None:
+        return Case(**_identity(case), verdict="not_run", score=0, max_score=max_score)
+    verdict = facts["verdict"]
+    details: dict[str, Any] = {}
+    if verdict != "passed":
+        summary = facts.get("limit") or _SUMMARIES[verdict]
+        details = {
+            "summary": summary,
+            "message": facts.get("message") or summary,
+            "hint": None if facts.get("skipped") else case["hint"],
+            "behaviour": facts.get("behaviour"),
+            "evidence": Evidence(
+                call=facts.get("call") or None,
+                expected=facts.get("expected"),
+                actual=facts.get("actual") or None,
+                difference=facts.get("difference"),
+                check=facts.get("check") or None,
+                traceback=own_frames(facts.get("traceback", []), submission),
+                output=facts.get("output", ""),
+            ),
+        }
+    return Case(
+        **_identity(case),
+        **details,
+        verdict=verdict,
+        score=score,
+        max_score=max_score,
+        cpu_seconds=round(facts["cpu_seconds"], 4),
+        memory_mb=round(facts["memory_mb"], 1),
+    )
+
+
+def _identity(case: CaseInfo) -> dict[str, Any]:
+    return {
+        key: value for key, value in case.items() if key in ("id", "node_id", "title", "hidden", "question")
+    }

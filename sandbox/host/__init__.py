@@ -1,0 +1,1 @@
+"""Starts sandboxes and talks to them, from the grader's process."""

@@ -1,0 +1,204 @@
+"""Keeps sandboxes warm, hands them to threads, and replaces one that is lost."""
+
+import os
+from collections.abc import Callable, Sequence
+from threading import Lock, Semaphore, Thread
+from typing import Literal, NamedTuple, TypeVar
+
+from sandbox.host.box import Backend, Box, Greeting, Lost
+from sandbox.protocol import (
+    CaseInfo,
+    RunFacts,
+    RunJob,
+    SandboxError,
+    SearchFacts,
+    SearchJob,
+    Suite,
+    SuiteError,
+)
+
+Choice = Literal["auto", "docker", "native", "unsafe"]
+_ATTEMPTS = 4
+_DEFAULT_MEMORY_MB = 512
+T = TypeVar("T")
+
+
+class Needs(NamedTuple):
+    """Suites with equal needs share sandboxes."""
+
+    packages: tuple[str, ...] = ()
+    memory_mb: int = _DEFAULT_MEMORY_MB
+
+    @classmethod
+    def of(cls, packages: Sequence[str], memory_mb: int) -> "Needs":
+        return cls(tuple(packages), max(memory_mb, _DEFAULT_MEMORY_MB))
+
+
+class Ran(NamedTuple):
+    cases: list[CaseInfo]
+    facts: RunFacts
+    backend: Backend
+    versions: dict[str, str]
+
+
+def default_size() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Pool:
+    """Safe to share between threads. At most `size` jobs run at once."""
+
+    def __init__(self, choice: Choice, size: int | None, notify: Callable[[str], None]) -> None:
+        self.size = size or default_size()
+        self.backend: Backend | None = None if choice == "auto" else choice
+        self._notify = notify
+        self._slots = Semaphore(self.size)
+        self._lock = Lock()
+        self._choosing = Lock()
+        self._idle: list[tuple[Needs, Box]] = []
+        self._open: set[Box] = set()
+        self._closing: list[Thread] = []
+        self._warming: Thread | None = None
+        self._warming_failed: SandboxError | None = None
+        self._closed = False
+
+    def warm(self, needs: Needs) -> None:
+        """Starts one sandbox in the background, while the caller does its own start-up."""
+
+        def start() -> None:
+            try:
+                self._put_back(needs, self._new_box(needs))
+            except SandboxError as error:
+                self._warming_failed = error
+
+        self._warming = Thread(target=start, daemon=True)
+        self._warming.start()
+
+    def describe(self, needs: Needs) -> Greeting:
+        return self._with_box(needs, None, lambda box: box.greeting)
+
+    def cases(self, suite: Suite) -> list[CaseInfo]:
+        return self._with_box(_needs(suite), suite, lambda box: box.cases(suite))
+
+    def run(self, suite: Suite, job: RunJob) -> Ran:
+        def run(box: Box) -> Ran:
+            facts = box.carry_out("run", suite, job)
+            return Ran(box.cases(suite), facts, box.backend, box.greeting["versions"])
+
+        return self._with_box(_needs(suite), suite, run)
+
+    def search(self, suite: Suite, job: SearchJob) -> SearchFacts:
+        facts: SearchFacts = self._with_box(
+            _needs(suite), suite, lambda box: box.carry_out("search", suite, job)
+        )
+        return facts
+
+    def close(self, *, wait: bool = True) -> None:
+        """Ends every sandbox, busy or not. One that we do not wait for still removes itself."""
+        with self._lock:
+            self._closed = True
+            boxes, self._idle = list(self._open), []
+        for box in boxes:
+            self._discard(box)
+        # A container that is created but not yet started would not remove itself.
+        for thread in [self._warming] if self._warming else []:
+            thread.join(5)
+        for thread in list(self._closing) if wait else []:
+            thread.join()
+
+    def _with_box(self, needs: Needs, suite: Suite | None, use: Callable[[Box], T]) -> T:
+        with self._slots:
+            attempt = 1
+            while True:
+                # Whatever killed one sandbox may have killed its idle neighbours.
+                box = (attempt == 1 and self._take_idle(needs, suite)) or self._new_box(needs)
+                try:
+                    result = use(box)
+                except BaseException as error:
+                    if isinstance(error, SuiteError) and box.backend != "unsafe":
+                        self._put_back(needs, box)
+                    else:
+                        self._discard(box)
+                    if not isinstance(error, Lost) or attempt == _ATTEMPTS:
+                        raise
+                    attempt += 1
+                else:
+                    self._put_back(needs, box)
+                    return result
+
+    def _take_idle(self, needs: Needs, suite: Suite | None) -> Box | None:
+        if self._warming:
+            self._warming.join()
+        with self._lock:
+            failure, self._warming_failed = self._warming_failed, None
+            if failure:
+                raise failure
+            fitting = [entry for entry in self._idle if entry[0] == needs]
+            loaded = [entry for entry in fitting if suite and entry[1].holds(suite)]
+            fitting = [entry for entry in fitting if entry[1].can_load]
+            for entry in (loaded or fitting)[-1:]:
+                self._idle.remove(entry)
+                return entry[1]
+        return None
+
+    def _put_back(self, needs: Needs, box: Box) -> None:
+        with self._lock:
+            if not box.spent and not self._closed:
+                self._idle.append((needs, box))
+                if len(self._idle) <= 2 * self.size:
+                    return
+                box = self._idle.pop(0)[1]
+        self._discard(box)
+
+    def _discard(self, box: Box) -> None:
+        with self._lock:
+            if box not in self._open:
+                return
+            self._open.remove(box)
+            box.transport.hang_up()
+            closing = Thread(target=box.transport.wait, daemon=True)
+            closing.start()
+            self._closing = [*filter(Thread.is_alive, self._closing), closing]
+
+    def _new_box(self, needs: Needs) -> Box:
+        with self._choosing:
+            if self.backend is None:
+                return self._choose(needs)
+        return self._start(self.backend, needs)
+
+    def _start(self, backend: Backend, needs: Needs) -> Box:
+        if not self._closed:
+            box = Box(backend, *needs, self._notify)
+            with self._lock:
+                self._open.add(box)
+            if not self._closed:
+                return box
+            self._discard(box)
+        raise SandboxError("The grader was closed.")
+
+    def _choose(self, needs: Needs) -> Box:
+        """Docker if it works, else native; never unsafe."""
+        reasons: list[str] = []
+        backend: Backend
+        for backend in ("docker", "native"):
+            box = None
+            try:
+                box = self._start(backend, needs)
+                box.greeting  # noqa: B018
+            except SandboxError as error:
+                if box:
+                    self._discard(box)
+                reasons.append(str(error))
+                continue
+            if reasons:
+                self._notify(f"Using the native sandbox. {reasons[0]}")
+            self.backend = backend
+            return box
+        raise SandboxError(
+            f"There is no sandbox to run code in. {' '.join(reasons)} Install and start Docker "
+            "(https://docs.docker.com/get-docker/), or use Linux 5.13 or newer with libseccomp2."
+        )
+
+
+def _needs(suite: Suite) -> Needs:
+    return Needs.of(suite["packages"], suite["memory_mb"])

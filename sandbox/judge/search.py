@@ -1,0 +1,225 @@
+"""Looks for the smallest call on which a submission and the reference disagree."""
+
+import copy
+import io
+import sys
+from collections import ChainMap
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from types import CodeType
+from typing import Any, NamedTuple
+
+import msgpack
+
+from sandbox.judge import standins
+from sandbox.judge.behaviour import builtin_class
+from sandbox.judge.collection import Collected
+from sandbox.judge.difference import first_difference
+from sandbox.judge.explanation import describe
+from sandbox.judge.faults import CannotCross, Halt
+from sandbox.judge.patches import seed_numpy, seed_python
+from sandbox.judge.record import Record
+from sandbox.judge.reference import reference_module
+from sandbox.judge.show import show
+from sandbox.judge.student import Launcher, NoInput, Student
+from sandbox.protocol import INPUTS_FILE, Difference, SearchFacts, SearchJob
+from sandbox.wire.codec import Decoder, Encoder
+from sandbox.wire.frames import unpack
+from sandbox.wire.kinds import Parts
+from sandbox.wire.links import Links
+
+# The budget is counted in calls, not seconds, so that a search is repeatable.
+_EXAMPLES = 300
+_MAX_CALLS = 3000
+_MAX_FAULTS = 4
+_CALL_CPU_SECONDS = 0.25
+
+
+class Outcome(NamedTuple):
+    value: Any
+    error: BaseException | None
+    arguments: Any
+
+
+class Step(NamedTuple):
+    template: str
+    arguments: tuple[Any, ...]
+    differs: bool
+
+
+class _Spent(BaseException):
+    """The budget is used up."""
+
+
+class Searcher:
+    """Made in the zygote when first needed, so that Hypothesis is imported once."""
+
+    def __init__(self, collected: Collected) -> None:
+        import hypothesis
+        from hypothesis.internal.conjecture import providers
+
+        # Hypothesis would draw on the constants in every loaded file, the hidden ones included.
+        no_constants = providers._local_constants
+        providers._get_local_constants = lambda: no_constants
+        self._collected = collected
+        self._calls: Mapping[str, Any] = import_module(INPUTS_FILE.removesuffix(".py")).CALLS
+        modules = collected.suite["surface"]["names"]
+        self._references = {name: vars(reference_module(collected.suite["files"], name)) for name in modules}
+        self._settings = hypothesis.settings(
+            max_examples=_EXAMPLES,
+            database=None,
+            deadline=None,
+            phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
+            suppress_health_check=list(hypothesis.HealthCheck),
+            report_multiple_bugs=False,
+            verbosity=hypothesis.Verbosity.quiet,
+        )
+        self._code: dict[tuple[str, int], CodeType] = {}
+
+    def search(self, job: SearchJob, launcher: Launcher) -> SearchFacts:
+        sys.stdout = sys.stderr = io.StringIO()
+        sys.stdin = NoInput("input() was called, but there is nothing to read.")
+        seed_python(0)
+        seed_numpy(0)
+        collected = self._collected
+        self._student = standins.student = Student(
+            collected.suite, job["program"], launcher, collected.lender
+        )
+        for trace in job["traces"]:
+            with self._fresh_process(), suppress(_Spent):
+                if self._repeats(_decode(trace)):
+                    return SearchFacts(difference=self._found, trace=None)
+        with self._fresh_process(), suppress(_Spent):
+            any(self._shrink(template, strategy) for template, strategy in self._calls.items())
+        return SearchFacts(difference=self._found, trace=_encode(self._steps))
+
+    @contextmanager
+    def _fresh_process(self) -> Iterator[None]:
+        self._steps: list[Step] = []
+        self._found: Difference | None = None
+        self._faults = 0
+        self._student.start()
+        try:
+            yield
+        finally:
+            self._student.stop()
+
+    def _repeats(self, steps: list[Step]) -> bool:
+        """Hypothesis sees only whether each call differs, so equal answers lead it to the same result."""
+        return all(self._differs(template, arguments) == differs for template, arguments, differs in steps)
+
+    def _shrink(self, template: str, strategy: Any) -> bool:
+        import hypothesis
+
+        class Differs(Exception):
+            pass
+
+        @hypothesis.seed(0)
+        @self._settings
+        @hypothesis.given(strategy)
+        def agree(arguments: tuple[Any, ...]) -> None:
+            if self._differs(template, arguments):
+                raise Differs
+
+        with suppress(Differs, hypothesis.errors.Flaky):
+            agree()
+        return self._found is not None
+
+    def _differs(self, template: str, arguments: tuple[Any, ...]) -> bool:
+        if len(self._steps) >= _MAX_CALLS or self._faults >= _MAX_FAULTS:
+            raise _Spent
+        difference = self._compare(template, arguments)
+        self._steps.append(Step(template, arguments, difference is not None))
+        # Hypothesis ends by running the smallest example again.
+        self._found = difference or self._found
+        return difference is not None
+
+    def _compare(self, template: str, arguments: tuple[Any, ...]) -> Difference | None:
+        student = self._student
+        if student.connection.closed:
+            student.stop()
+            student.start()
+        template = template if "{" in template else f"{template}({', '.join(['{}'] * len(arguments))})"
+        expected = self._evaluate(template, arguments, ChainMap(*self._references.values()))
+        record = student.connection.record = Record()
+        student.process.watch.allow(min(_CALL_CPU_SECONDS, student.suite["test_cpu_seconds"]))
+        actual = self._evaluate(template, arguments, _SubmissionNames(student, self._references))
+        if record.author_error:
+            raise CannotCross(record.author_error)
+        self._faults += student.connection.closed
+        if _same_answer(expected, actual):
+            if first_difference(expected.arguments, actual.arguments, exact=False) is None:
+                return None
+            wanted, got = (f"the arguments afterwards are {show(o.arguments)}" for o in (expected, actual))
+        else:
+            wanted, got = _in_words(expected, brief=True), _in_words(actual, brief=False)
+        raised = record.last_raised
+        return Difference(
+            call=template.format(*(show(argument, 2000) for argument in arguments)),
+            expected=wanted,
+            actual=got,
+            traceback=raised.traceback if raised and raised.error is actual.error else [],
+        )
+
+    def _evaluate(self, template: str, arguments: tuple[Any, ...], names: Mapping[str, Any]) -> Outcome:
+        """The template is the author's own expression; no text of the student's is ever evaluated."""
+        key = template, len(arguments)
+        if key not in self._code:
+            expression = template.format(*(f"_arguments[{i}]" for i in range(len(arguments))))
+            self._code[key] = compile(expression, INPUTS_FILE, "eval")
+        own = copy.deepcopy(arguments)
+        try:
+            return Outcome(eval(self._code[key], {"_arguments": own}, names), None, own)
+        except (Exception, SystemExit, Halt) as error:
+            return Outcome(None, error, own)
+
+
+class _SubmissionNames(dict[str, Any]):
+    def __init__(self, student: Student, references: Mapping[str, Mapping[str, Any]]) -> None:
+        self._student = student
+        self._references = references
+
+    def __missing__(self, name: str) -> Any:
+        for module, names in self._references.items():
+            if name in names:
+                return self._student.value(module, name)
+        raise KeyError(name)
+
+
+def _same_answer(expected: Outcome, actual: Outcome) -> bool:
+    if expected.error or actual.error:
+        return expected.error is not None and isinstance(actual.error, builtin_class(expected.error))
+    return first_difference(expected.value, actual.value, exact=False) is None
+
+
+def _in_words(outcome: Outcome, *, brief: bool) -> str:
+    """`brief` leaves out an exception's text, which for the reference is not the student's to see."""
+    if outcome.error is None:
+        return show(outcome.value)
+    if isinstance(outcome.error, Halt):
+        return str(outcome.error.msg)
+    return f"raises {type(outcome.error).__name__ if brief else describe(outcome.error)}"
+
+
+class _CopiesOnly:
+    def describe(self, value: Any, copyable: bool) -> None:
+        if not copyable:
+            raise CannotCross
+
+    def rebuild(self, tag: int, parts: Parts) -> None:
+        raise CannotCross
+
+
+def _encode(steps: list[Step]) -> bytes | None:
+    """None for steps that are not plain data: that search is not shared."""
+    encoder = Encoder(Links(), _CopiesOnly())
+    try:
+        trace: bytes = msgpack.packb(encoder.parts([tuple(step) for step in steps]))
+    except (CannotCross, OverflowError, ValueError):
+        return None
+    return None if encoder.blobs else trace
+
+
+def _decode(trace: bytes) -> list[Step]:
+    return [Step(*step) for step in Decoder(Links(), _CopiesOnly(), b"").parts(unpack(trace))]

@@ -1,0 +1,1 @@
+"""The process that holds the submission. Nothing that it says is trusted."""

@@ -1,0 +1,15 @@
+"""An unconfined student process, for `check` and `unsafe`: python -m sandbox.student PACKAGE..."""
+
+import os
+import sys
+
+from sandbox import messages
+from sandbox.stdio import take_stdio
+from sandbox.student.offered import Offered
+from sandbox.student.server import serve
+
+reader, writer = take_stdio()
+offered = Offered(sys.argv[1:])
+offered.preload()
+messages.send(writer, os.getpid())
+serve(reader, writer, messages.receive(reader), offered)

@@ -1,0 +1,74 @@
+"""Runs the submission's files, and finds its own lines in a traceback."""
+
+import io
+import linecache
+import os
+import runpy
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+_MAX_LINES = 12
+_CELL = "#cell"
+
+
+def run_cell(module_name: str, path: str, number: int, source: str) -> ModuleType:
+    if module_name not in sys.modules:
+        blank = sys.modules[module_name] = ModuleType(module_name)
+        vars(blank).update(__file__=path, display=lambda *values, **_: print(*values, sep="\n"))
+    filename = f"{path}{_CELL}{number}"
+    linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
+    exec(compile(source, filename, "exec", dont_inherit=True), vars(sys.modules[module_name]))
+    return sys.modules[module_name]
+
+
+def run_script(path: str, stdin: str, *args: str) -> int:
+    sys.argv = [path, *args]
+    sys.stdin = io.TextIOWrapper(io.BytesIO(stdin.encode()), encoding="utf-8")
+    try:
+        runpy.run_path(path, run_name="__main__")
+    except SystemExit as stop:
+        if stop.code is None or isinstance(stop.code, int):
+            return (stop.code or 0) % 256
+        print(stop.code, file=sys.stderr)
+        return 1
+    except MemoryError:
+        raise
+    except BaseException as error:
+        frames = error.__traceback__
+        while frames and frames.tb_frame.f_code.co_filename != path:
+            frames = frames.tb_next
+        traceback.print_exception(type(error), error, frames)
+        return 1
+    return 0
+
+
+def own_lines(error: BaseException, folder: str) -> tuple[tuple[Any, ...], ...]:
+    """(file, cell, line, function) for each of the submission's frames, with recursion folded."""
+    walked = traceback.walk_tb(error.__traceback__)
+    places = [(frame.f_code.co_filename, line, frame.f_code.co_name) for frame, line in walked]
+    if isinstance(error, SyntaxError) and error.filename and error.lineno:
+        places.append((error.filename, error.lineno, "<module>"))
+    lines = []
+    for filename, line, function in reversed(dict.fromkeys(reversed(places))):
+        if filename.startswith(folder + os.sep):
+            path, _, cell = filename[len(folder) + 1 :].replace(os.sep, "/").partition(_CELL)
+            lines.append((path, int(cell) if cell.isdigit() else None, line or 0, function))
+    return tuple(lines[-_MAX_LINES:])
+
+
+def advice(error: BaseException, folder: str) -> str:
+    """Names the cause of a failure that would not have happened on the student's own computer."""
+    if isinstance(error, FileNotFoundError) and isinstance(error.filename, str | Path):
+        wanted = str(error.filename).replace("\\", "/").lower()
+        for path in Path(folder).rglob("*"):
+            there = path.relative_to(folder).as_posix()
+            if wanted == there.lower() or wanted.endswith(f"/{there.lower()}"):
+                return f"The file is {there!r}: write its path just so, in the same letter case."
+    if isinstance(error, RecursionError):
+        return f"Calls may nest {sys.getrecursionlimit()} deep. Does your recursion reach a base case?"
+    if isinstance(error, PermissionError):
+        return "Your code has no network and no new processes, and may use only its own folder."
+    return ""

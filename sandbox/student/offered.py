@@ -1,0 +1,97 @@
+"""Which installed packages a submission may import: numpy, the challenge's, and what those need."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import find_spec
+from pathlib import Path
+
+from sandbox.protocol import SandboxError
+
+# Importing these takes long enough to matter, and their package does not do it.
+_USUAL_SUBMODULES = {
+    "numpy": ["ma", "random"],
+    "matplotlib": ["pyplot"],
+    "scipy": ["stats", "optimize"],
+    "sklearn": ["linear_model", "metrics", "model_selection", "pipeline", "preprocessing"],
+}
+
+
+class Offered:
+    """An import hook, so that whatever else is installed on this machine cannot change a grade."""
+
+    def __init__(self, packages: Sequence[str]) -> None:
+        self.packages = packages
+        self.work_folder: str | None = None
+        numpy = find_spec("numpy")
+        assert numpy is not None and numpy.origin is not None
+        folder = Path(numpy.origin).parent
+        self.paths = {folder, folder.with_name("numpy.libs")}
+        self.versions: dict[str, str] = {}
+        self._asked_for = {"numpy"}
+        for package in packages:
+            self._add(package, asked_for=True)
+        self._names = {path.name.partition(".")[0] for path in self.paths} | sys.stdlib_module_names
+
+    def _add(self, requirement: str, *, asked_for: bool = False) -> None:
+        from importlib.metadata import distributions
+
+        from packaging.requirements import Requirement
+
+        wanted = Requirement(requirement)
+        if wanted.marker and not wanted.marker.evaluate():
+            return
+        found = next(iter(distributions(name=wanted.name)), None)
+        if found is None or not wanted.specifier.contains(found.version, prereleases=True):
+            raise SandboxError(
+                f"This challenge needs the package {wanted.name}. Install it: pip install '{requirement}'"
+            )
+        if found.name in self.versions and not asked_for and not wanted.extras:
+            return
+        self.versions[found.name] = found.version
+        files = [file.parts for file in found.files or []]
+        self.paths |= {
+            Path(str(found.locate_file(top))) for top in {f[0] for f in files} - {"..", "__pycache__"}
+        }
+        if asked_for:
+            self._asked_for |= {file[0] for file in files if file[1:] == ("__init__.py",)}
+        for needed in map(Requirement, found.requires or []):
+            if not needed.marker or any(needed.marker.evaluate({"extra": e}) for e in wanted.extras or [""]):
+                needed.marker = None
+                self._add(str(needed))
+
+    def preload(self) -> None:
+        sys.meta_path.insert(0, self)
+        for name in sorted(self._asked_for):
+            for module in [name, *(f"{name}.{part}" for part in _USUAL_SUBMODULES.get(name, []))]:
+                with suppress(ImportError):
+                    import_module(module)
+        if "pandas" in sys.modules:
+            import_module("sandbox.wire.tables")
+        if "matplotlib" in sys.modules:
+            import_module("matplotlib.backends.backend_agg")
+
+    def enter(self, work_folder: str) -> None:
+        """From here on, a module of ours cannot stand in the way of a student's module of the same name."""
+        self.work_folder = work_folder
+        for name in list(sys.modules):
+            # The codec still looks its pandas half up by name.
+            if not self._offers(name.partition(".")[0]) and name != "sandbox.wire.tables":
+                del sys.modules[name]
+
+    def _offers(self, name: str) -> bool:
+        return name in self._names or name.startswith(("_sysconfigdata", "__main__", "_cython", "cython_"))
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if path is not None or self._offers(name):
+            return None
+        if self.work_folder and (own := PathFinder.find_spec(name, [self.work_folder])):
+            return own
+        offered = ", ".join(["numpy", *self.packages])
+        raise ModuleNotFoundError(
+            f"No module named {name!r}. This challenge offers the standard library and {offered}. "
+            f"If {name}.py is your own file, hand it in too.",
+            name=name,
+        )

@@ -1,0 +1,133 @@
+"""python -m sandbox.supervisor FOLDER PACKAGE... serves the host on standard input and output."""
+
+import os
+import select
+import socket
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import IO, Any
+
+from sandbox import messages
+from sandbox.folders import remove_folder
+from sandbox.protocol import LOADED_SUITES, Suite
+from sandbox.stdio import take_stdio
+from sandbox.supervisor.student_zygote import ForkLauncher, StudentZygote
+
+# Podman does not close our input when the host goes away.
+_IDLE_SECONDS = 1800
+_COLLECTION_SECONDS = 120
+
+
+class Supervisor:
+    def __init__(self, root: Path, packages: list[str], host: IO[bytes]) -> None:
+        self._host = host
+        self._suites_root = root / "suites"
+        root.chmod(0o711)
+        for name, mode in (("suites", 0o700), ("work", 0o711)):
+            (root / name).mkdir()
+            (root / name).chmod(mode)
+        # Imported ahead of the fork, so that it is done once for both zygotes.
+        import numpy.random  # noqa: F401
+
+        import sandbox.wire.peer  # noqa: F401
+
+        self._students = StudentZygote(packages, root / "work")
+        from sandbox.supervisor.judge_zygote import JudgeZygote
+
+        self._start_zygote = JudgeZygote
+        self._zygotes: dict[str, JudgeZygote] = {}
+
+    def greet(self) -> list[Any]:
+        from sandbox.judge.versions import runtime_versions
+
+        greeting: list[Any] = self._students.greeting()
+        if greeting[0] != "ok":
+            return greeting
+        greeting[1]["versions"] = runtime_versions() | greeting[1]["versions"]
+        secret = self._suites_root / "secret"
+        secret.touch()
+        return self._refusal([str(secret)]) or greeting
+
+    def _refusal(self, secrets: list[str]) -> list[Any] | None:
+        with closing(ForkLauncher(self._students)) as launcher:
+            breaches = launcher.self_test(secrets)
+        return (
+            ["refused", f"The self-test failed: a submission could {', '.join(breaches[:4])}."]
+            if breaches
+            else None
+        )
+
+    def load(self, suite: Suite) -> list[Any]:
+        if "origin" in suite:
+            private = [f"{suite['origin']}/{path}" for path in suite["files"] if not path.startswith("data/")]
+            if refusal := self._refusal(private):
+                return refusal
+        self._unload(suite["key"])
+        if len(self._zygotes) >= LOADED_SUITES:
+            self._unload(next(iter(self._zygotes)))
+        zygote = self._zygotes[suite["key"]] = self._start_zygote(suite, self._suites_root, self._students)
+        reply = self._await(zygote.connection, zygote.stream, _COLLECTION_SECONDS)
+        if reply is None or reply[0] != "ok":
+            self._unload(suite["key"])
+        hung = "Collecting the tests did not finish."
+        return reply or ["suite", hung, hung]
+
+    def carry_out(self, kind: str, key: str, job: Any) -> list[Any]:
+        if key not in self._zygotes or not self._zygotes[key].untouched:
+            return ["not loaded"]
+        # The most recently used goes last.
+        zygote = self._zygotes[key] = self._zygotes.pop(key)
+        messages.send(zygote.stream, [kind, key, job])
+        reply = self._await(zygote.connection, zygote.stream, None)
+        # Only a judge that died leaves a folder.
+        for leftover in self._students.work_root.iterdir():
+            remove_folder(leftover)
+        return reply or ["failed", "The judge's zygote ended unexpectedly."]
+
+    def _await(self, connection: socket.socket, stream: IO[bytes], timeout: float | None) -> Any:
+        ready = select.select([self._host.fileno(), connection.fileno()], [], [], timeout)[0]
+        if self._host.fileno() in ready:
+            # The host never speaks out of turn, so this is the end of its input.
+            raise EOFError
+        try:
+            return messages.receive(stream) if ready else None
+        except (EOFError, ConnectionError):
+            return None
+
+    def _unload(self, key: str) -> None:
+        if zygote := self._zygotes.pop(key, None):
+            zygote.close()
+
+    def close(self) -> None:
+        """Each zygote's children die with it."""
+        self._students.close()
+        for key in list(self._zygotes):
+            self._unload(key)
+
+
+def main() -> None:
+    reader, writer = take_stdio()
+    root = Path(sys.argv[1])
+    supervisor = None
+    try:
+        supervisor = Supervisor(root, sys.argv[2:], reader)
+        greeting = supervisor.greet()
+        messages.send(writer, greeting)
+        while greeting[0] == "ok" and select.select([reader], [], [], _IDLE_SECONDS)[0]:
+            kind, *request = messages.receive(reader)
+            messages.send(
+                writer, supervisor.load(*request) if kind == "load" else supervisor.carry_out(kind, *request)
+            )
+    except (EOFError, BrokenPipeError):
+        pass
+    finally:
+        if supervisor:
+            supervisor.close()
+    # In a container this is a mount, and goes with it.
+    if not root.is_mount():
+        remove_folder(root)
+    os._exit(0)
+
+
+main()

@@ -1,0 +1,47 @@
+"""The few Linux calls that Python does not wrap."""
+
+import ctypes
+import os
+import signal
+
+_libc = ctypes.CDLL(None, use_errno=True)
+_libc.syscall.restype = ctypes.c_long
+_SET_PDEATHSIG, _SET_DUMPABLE, _SET_SECCOMP, _SET_NO_NEW_PRIVS = 1, 4, 22, 38
+_CAPABILITY_VERSION_3 = 0x20080522
+
+
+class _Filter(ctypes.Structure):
+    _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
+
+
+def _checked(result: int) -> int:
+    if result < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result
+
+
+def syscall(*args: int | bytes | None) -> int:
+    return _checked(_libc.syscall(*(ctypes.c_long(a) if isinstance(a, int) else a for a in args)))
+
+
+def _prctl(option: int, value: int, pointer: object = None) -> None:
+    _checked(_libc.prctl(option, ctypes.c_ulong(value), pointer, ctypes.c_ulong(0), ctypes.c_ulong(0)))
+
+
+def die_with_parent() -> None:
+    _prctl(_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def stay_inspectable() -> None:
+    """Changing user would otherwise close the process's own /proc entries to it."""
+    _prctl(_SET_DUMPABLE, 1)
+
+
+def drop_privileges() -> None:
+    header = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0)
+    _checked(_libc.capset(header, (ctypes.c_uint32 * 6)()))
+    _prctl(_SET_NO_NEW_PRIVS, 1)
+
+
+def load_filter(program: bytes) -> None:
+    _prctl(_SET_SECCOMP, 2, ctypes.byref(_Filter(len(program) // 8, program)))

@@ -1,0 +1,37 @@
+"""Forking, for processes that must neither return into their parent's code nor outlive it."""
+
+import os
+import signal
+import traceback
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+
+from sandbox.supervisor import kernel
+
+_HIGHEST_DESCRIPTOR = 2**31 - 1
+
+
+def fork(main: Callable[[], object], keep: Iterable[int] | None = None) -> int:
+    """With `keep`, the child holds no descriptor but those and the standard three."""
+    parent, pid = os.getpid(), os.fork()
+    if pid:
+        return pid
+    try:
+        kernel.die_with_parent()
+        if keep is not None:
+            for low, high in pairwise([2, *sorted(keep), _HIGHEST_DESCRIPTOR]):
+                os.closerange(low + 1, high)
+        if os.getppid() == parent:
+            main()
+    except (EOFError, ConnectionError):
+        pass
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(1)
+
+
+def finish(pid: int) -> int:
+    """Gives a child's exit status, negative for a signal."""
+    os.kill(pid, signal.SIGKILL)
+    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])

@@ -1,0 +1,180 @@
+"""Turns values into trees of atoms and back. A node that is no atom is a pair: (tag, parts)."""
+
+import sys
+from collections.abc import Callable
+from functools import lru_cache
+from importlib import import_module
+from typing import Any, Protocol
+
+import numpy as np
+
+from sandbox.wire.arrays import kind_of_array
+from sandbox.wire.frames import MAX_DEPTH, MAX_ITEMS, Garbled, too_deep, too_many
+from sandbox.wire.kinds import BY_TAG, BY_TYPE, NAMED_TUPLE, Kind, Parts
+from sandbox.wire.links import Link, Links
+
+ATOMS = frozenset({type(None), bool, int, float, str, bytes})
+SEEN, BLOB = 1, 2
+FOREIGN_TAGS = range(3, 10)
+_FIRST_PANDAS_TAG = 100
+# These give a subclass's value without running any of its code.
+_ATOM_OF: dict[type, Callable[[Any], Any]] = {
+    int: int.__int__,
+    float: float.__float__,
+    str: str.__str__,
+    bytes: bytes.__bytes__,
+}
+
+
+class Foreign(Protocol):
+    """Speaks for whatever does not cross by copy."""
+
+    def describe(self, value: Any, copyable: bool) -> tuple[int, Parts] | None:
+        """Gives one of `FOREIGN_TAGS` and its parts, or None to let a subclass cross as its value."""
+
+    def rebuild(self, tag: int, parts: Parts) -> Any: ...
+
+
+@lru_cache(maxsize=1024)
+def plain_base(cls: type) -> type | None:
+    """The nearest class whose instances cross by copy."""
+    if "pandas" in sys.modules and any(base.__module__.startswith("pandas") for base in cls.__mro__):
+        import_module("sandbox.wire.tables")
+    # numpy's text scalars list `str` first, and would lose their type to it.
+    if issubclass(cls, np.generic) and cls not in BY_TYPE:
+        return np.generic
+    return next(
+        (base for base in cls.__mro__ if base in BY_TYPE or base in ATOMS or base is np.ndarray), None
+    )
+
+
+def is_plain_class(cls: type) -> bool:
+    return cls is object or plain_base(cls) is cls or issubclass(cls, np.generic)
+
+
+def plain_value(value: Any) -> Any:
+    """A subclass's value, as an instance of the class that it extends."""
+    cls: type = type(value)
+    base = plain_base(cls)
+    if base is None:
+        raise TypeError("not a plain value")
+    if base in _ATOM_OF:
+        return _ATOM_OF[base](value)
+    kind = _kind_of(value, base)
+    if not kind.empty or not kind.fill:
+        return kind.join(kind.split(value))
+    plain = kind.empty()
+    kind.fill(plain, kind.split(value))
+    return plain
+
+
+def _kind_of(value: Any, base: type) -> Kind:
+    if base is np.ndarray:
+        return kind_of_array(value)
+    return NAMED_TUPLE if base is tuple and hasattr(value, "_fields") else BY_TYPE[base]
+
+
+class Encoder:
+    """Encodes one message."""
+
+    __slots__ = ("_count", "_foreign", "_links", "_numbers", "blobs", "new")
+
+    def __init__(self, links: Links, foreign: Foreign, *, answer: bool = False) -> None:
+        self._links = links
+        self._foreign = foreign
+        self._numbers = links.numbers | links.answering() if answer else links.numbers.copy()
+        self._count = 0
+        self.new: list[Link] = []
+        self.blobs: list[memoryview] = []
+
+    def parts(self, parts: Parts, depth: int = 0) -> Parts:
+        self._count += len(parts)
+        if self._count > MAX_ITEMS:
+            raise too_many()
+        if ATOMS.issuperset(map(type, parts)):
+            return parts
+        if depth > MAX_DEPTH:
+            raise too_deep()
+        depth += 1
+        return [part if type(part) in ATOMS else self._node(part, depth) for part in parts]
+
+    def _node(self, value: Any, depth: int) -> Any:
+        cls: type = type(value)
+        kind = BY_TYPE.get(cls)
+        if kind is None:
+            if cls is np.ndarray:
+                kind = kind_of_array(value)
+            elif cls is memoryview:
+                self.blobs.append(value.cast("B"))
+                return BLOB, (value.nbytes,)
+            else:
+                base = plain_base(cls)
+                if described := self._foreign.describe(value, base is not None):
+                    return described[0], self.parts(described[1], depth)
+                assert base is not None
+                if base in _ATOM_OF:
+                    return _ATOM_OF[base](value)
+                kind = _kind_of(value, base)
+        if kind.fill is None:
+            return kind.tag, self.parts(kind.split(value), depth)
+        if id(value) in self._numbers:
+            return SEEN, (self._numbers[id(value)],)
+        self._numbers[id(value)] = self._links.next_number + len(self.new)
+        parts = kind.split(value)
+        self.new.append([value, kind, parts])
+        return kind.tag, self.parts(parts, depth)
+
+
+class Decoder:
+    """Decodes one message. Bad input raises an ordinary exception of any class."""
+
+    __slots__ = ("_blobs", "_foreign", "_links", "new")
+
+    def __init__(self, links: Links, foreign: Foreign, blobs: bytes) -> None:
+        self._links = links
+        self._foreign = foreign
+        self._blobs = memoryview(blobs)
+        self.new: list[Link] = []
+
+    def parts(self, nodes: Any, depth: int = 0) -> Parts:
+        if type(nodes) is not tuple:
+            raise Garbled
+        if tuple not in map(type, nodes):
+            return nodes
+        if depth > MAX_DEPTH:
+            raise too_deep()
+        depth += 1
+        return [self._value(node, depth) if type(node) is tuple else node for node in nodes]
+
+    def _value(self, node: tuple[Any, Any], depth: int) -> Any:
+        tag, nodes = node
+        kind = BY_TAG.get(tag)
+        if kind is None:
+            if tag in FOREIGN_TAGS:
+                return self._foreign.rebuild(tag, self.parts(nodes, depth))
+            if tag == SEEN:
+                return self._seen(nodes[0])
+            if tag == BLOB:
+                blob, self._blobs = self._blobs[: nodes[0]], self._blobs[nodes[0] :]
+                return blob
+            if tag < _FIRST_PANDAS_TAG:
+                raise Garbled
+            import_module("sandbox.wire.tables")
+            kind = BY_TAG[tag]
+        if kind.fill is None:
+            return kind.join(self.parts(nodes, depth))
+        link = [kind.empty() if kind.empty else None, kind, ()]
+        self.new.append(link)
+        parts = link[2] = self.parts(nodes, depth)
+        if kind.empty:
+            kind.fill(link[0], parts)
+        else:
+            link[0] = kind.join(parts)
+        return link[0]
+
+    def _seen(self, number: int) -> Any:
+        position = number - self._links.next_number
+        value = (self.new[position] if position >= 0 else self._links.find(number))[0]
+        if value is None:
+            raise Garbled
+        return value

@@ -1,0 +1,125 @@
+"""Frames on the channel: a header, a msgpack tree, then the bytes of large arrays."""
+
+import struct
+from collections.abc import Sequence
+from typing import IO, Any, NoReturn
+
+import msgpack
+
+MAX_TREE_BYTES = 32 << 20
+MAX_BLOB_BYTES = 256 << 20
+MAX_ITEMS = 5_000_000
+MAX_DEPTH = 200
+BIG_INT = 0
+
+_HEADER = struct.Struct("<4sIII")
+_MAGIC = b"\xc1GRD"
+_TRUSTED_TO_BE_SMALL = 512
+
+
+class Garbled(Exception):
+    """The other end broke the protocol."""
+
+
+class TooBig(Exception):
+    """A value is past a cap. The message names the cap."""
+
+
+def too_many() -> TooBig:
+    return TooBig(f"a value may hold at most {MAX_ITEMS:,} items")
+
+
+def too_deep() -> TooBig:
+    return TooBig(f"a value may be nested at most {MAX_DEPTH} deep")
+
+
+def _check_size(tree_bytes: int, blob_bytes: int) -> None:
+    if tree_bytes > MAX_TREE_BYTES or blob_bytes > MAX_BLOB_BYTES:
+        raise TooBig(f"a value may take {MAX_TREE_BYTES >> 20} MB, and its arrays {MAX_BLOB_BYTES >> 20} MB")
+
+
+def _big_int(number: int) -> tuple[int, tuple[bytes]]:
+    return BIG_INT, (number.to_bytes(number.bit_length() // 8 + 1, "big", signed=True),)
+
+
+def _no_extensions(code: int, data: bytes) -> NoReturn:
+    raise Garbled
+
+
+def unpack(data: bytes) -> Any:
+    """Gives nested tuples of atoms, whatever the bytes are."""
+    count = 0
+
+    def counted(items: tuple[object, ...]) -> tuple[object, ...]:
+        nonlocal count
+        count += len(items)
+        if count > 4 * MAX_ITEMS:
+            raise too_many()
+        return items
+
+    try:
+        large = len(data) > _TRUSTED_TO_BE_SMALL
+        if large:
+            # msgpack allocates whatever length an array claims. Skipping first proves the claims true.
+            walker = msgpack.Unpacker(max_buffer_size=len(data))
+            walker.feed(data)
+            walker.skip()
+        return msgpack.unpackb(
+            data,
+            use_list=False,
+            unicode_errors="surrogatepass",
+            list_hook=counted if len(data) > MAX_ITEMS else None,
+            ext_hook=_no_extensions,
+            max_array_len=min(len(data), MAX_ITEMS),
+            max_map_len=0,
+            max_ext_len=0,
+        )
+    except (ValueError, msgpack.UnpackException) as error:
+        raise Garbled from error
+
+
+class Channel:
+    """The ends take turns, so one count numbers the frames of both directions."""
+
+    def __init__(self, reader: IO[bytes], writer: IO[bytes]) -> None:
+        self._reader = reader
+        self._writer = writer
+        self._packer = msgpack.Packer(default=_big_int, unicode_errors="surrogatepass", buf_size=4096)
+        self.turn = 0
+        self.bytes_sent = 0
+        self.waiting = False
+
+    def pack(self, tree: object, blobs: Sequence[memoryview]) -> tuple[bytes, int]:
+        """Gives the start of a frame and the size of what it carries."""
+        body = self._packer.pack(tree)
+        blob_bytes = sum(map(len, blobs))
+        _check_size(len(body), blob_bytes)
+        return _HEADER.pack(_MAGIC, self.turn, len(body), blob_bytes) + body, len(body) + blob_bytes
+
+    def write(self, start: bytes, blobs: Sequence[memoryview]) -> None:
+        self.waiting = True
+        self.turn += 1
+        self.bytes_sent += self._writer.write(start)
+        for blob in blobs:
+            self.bytes_sent += self._writer.write(blob)
+        self._writer.flush()
+
+    def read(self) -> tuple[Any, bytes, int]:
+        """Gives the tree, the array bytes and the size of both."""
+        try:
+            magic, turn, tree_bytes, blob_bytes = _HEADER.unpack(self._exactly(_HEADER.size))
+            if magic != _MAGIC or turn != self.turn:
+                raise Garbled
+            _check_size(tree_bytes, blob_bytes)
+            body = self._exactly(tree_bytes)
+            blobs = self._exactly(blob_bytes) if blob_bytes else b""
+        finally:
+            self.waiting = False
+        self.turn += 1
+        return unpack(body), blobs, tree_bytes + blob_bytes
+
+    def _exactly(self, size: int) -> bytes:
+        data = self._reader.read(size)
+        if len(data) < size:
+            raise EOFError
+        return data

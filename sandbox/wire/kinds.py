@@ -1,0 +1,220 @@
+"""The kinds of value that cross by copy, and those of them that the standard library defines."""
+
+import collections
+import datetime as dt
+import inspect
+import pathlib
+import random
+import re
+import types
+import uuid
+import zoneinfo
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from functools import lru_cache
+from operator import attrgetter, is_
+from typing import Any
+
+from sandbox.wire.frames import BIG_INT
+
+Parts = Sequence[Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Kind:
+    """How to take one type apart and put it together. `join` and `fill` must distrust their parts."""
+
+    tag: int
+    split: Callable[[Any], Parts]
+    join: Callable[[Parts], Any]
+    fill: Callable[[Any, Parts], None] | None = None
+    """Set for a mutable type: replaces the contents in place."""
+    empty: Callable[[], Any] | None = None
+    """Set for a container that can hold itself."""
+    snapshot: Callable[[Any], Any] | None = None
+    """What `unchanged` compares with. Default: the parts."""
+    unchanged: Callable[[Any, Any], bool] | None = None
+    """Default: the parts are the very same objects."""
+
+    def is_unchanged(self, value: Any, before: Any) -> bool:
+        if self.unchanged:
+            return self.unchanged(value, before)
+        parts = self.split(value)
+        return len(parts) == len(before) and all(map(is_, parts, before))
+
+
+BY_TYPE: dict[type, Kind] = {}
+BY_TAG: dict[int, Kind] = {}
+
+
+def register(kind: Kind, *classes: type) -> Kind:
+    BY_TAG[kind.tag] = kind
+    BY_TYPE.update(dict.fromkeys(classes, kind))
+    return kind
+
+
+def typed(parts: Parts, *classes: type | tuple[type, ...]) -> Parts:
+    """Keeps a student's handle, or an absurd value, out of a library's constructor."""
+    for part, cls in zip(parts, classes, strict=True):
+        if not issubclass(type(part), cls):
+            raise TypeError(f"expected {cls}")
+    return parts
+
+
+def _record(tag: int, cls: type, **fields: type | tuple[type, ...]) -> None:
+    register(Kind(tag, attrgetter(*fields), lambda parts: cls(*typed(parts, *fields.values()))), cls)
+
+
+def _container(tag: int, cls: type, split: Any, fill: Any, unchanged: Any = None) -> None:
+    register(Kind(tag, split, cls, fill, empty=cls, unchanged=unchanged), cls)
+
+
+def _fill_list(target: list[Any], parts: Parts) -> None:
+    target[:] = parts
+
+
+def _split_dict(value: Any) -> Parts:
+    return (*value.keys(), *value.values())
+
+
+def _join_dict(parts: Parts) -> dict[Any, Any]:
+    half = len(parts) // 2
+    return dict(zip(parts[:half], parts[half:], strict=True))
+
+
+def _fill_dict(target: Any, parts: Parts) -> None:
+    half = len(parts) // 2
+    target.clear()
+    dict.update(target, zip(parts[:half], parts[half:], strict=True))
+
+
+def _fill_ordered(target: Any, parts: Parts) -> None:
+    target.clear()
+    target.update(_join_dict(parts))
+
+
+def _fill_default(target: Any, parts: Parts) -> None:
+    target.default_factory = parts[0]
+    _fill_dict(target, parts[1:])
+
+
+def _fill_set(target: set[Any], parts: Parts) -> None:
+    target.clear()
+    target.update(parts)
+
+
+def _fill_deque(target: Any, parts: Parts) -> None:
+    collections.deque.__init__(target, parts[1:], parts[0])
+
+
+def _fill_random(target: random.Random, parts: Parts) -> None:
+    target.setstate(tuple(parts))
+
+
+@lru_cache(maxsize=256)
+def _named_tuple(name: str, fields: str) -> Any:
+    if len(fields) > 10_000:
+        raise ValueError("too many fields")
+    return collections.namedtuple(name, fields, rename=True)
+
+
+def _zone(moment: dt.datetime | dt.time) -> dt.tzinfo | None:
+    """Any other library's zone crosses as its offset at that moment."""
+    if isinstance(moment.tzinfo, dt.timezone) or getattr(moment.tzinfo, "key", None):
+        return moment.tzinfo
+    offset = moment.utcoffset()
+    return None if offset is None else dt.timezone(offset)
+
+
+def _split_time(value: Any) -> Parts:
+    return value.hour, value.minute, value.second, value.microsecond, _zone(value), value.fold
+
+
+def _join_time(parts: Parts) -> dt.time:
+    typed(parts, int, int, int, int, (dt.tzinfo, type(None)), int)
+    return dt.time(*parts[:5], fold=parts[5])
+
+
+def _split_signature(value: inspect.Signature) -> Parts:
+    # What is empty is left out, since the marker for it is a class of one process.
+    def given(**fields: object) -> tuple[tuple[str, object], ...]:
+        return tuple((name, field) for name, field in fields.items() if field is not value.empty)
+
+    parameters = value.parameters.values()
+    return (
+        given(return_annotation=value.return_annotation),
+        *((p.name, int(p.kind), given(default=p.default, annotation=p.annotation)) for p in parameters),
+    )
+
+
+def _join_signature(parts: Parts) -> inspect.Signature:
+    parameters = [inspect.Parameter(name, kind, **dict(rest)) for name, kind, rest in parts[1:]]
+    return inspect.Signature(parameters, **dict(parts[0]))
+
+
+register(Kind(BIG_INT, tuple, lambda parts: int.from_bytes(*typed(parts, bytes), signed=True)))
+register(Kind(10, tuple, tuple), tuple)
+register(Kind(11, tuple, frozenset), frozenset)
+_container(12, list, tuple, _fill_list)
+_container(13, dict, _split_dict, _fill_dict)
+_container(14, collections.OrderedDict, _split_dict, _fill_ordered)
+_container(15, collections.Counter, _split_dict, _fill_dict)
+_container(16, collections.defaultdict, lambda d: (d.default_factory, *_split_dict(d)), _fill_default)
+_container(17, set, tuple, _fill_set, lambda now, before: set(map(id, now)) == set(map(id, before)))
+_container(
+    18,
+    collections.deque,
+    lambda queue: (queue.maxlen, *queue),
+    _fill_deque,
+    lambda now, before: len(now) == len(before) - 1 and all(map(is_, now, before[1:])),
+)
+_container(
+    19,
+    bytearray,
+    lambda data: (bytes(data),),
+    lambda target, parts: _fill_list(target, *typed(parts, bytes)),
+    lambda now, before: now == before[0],
+)
+_container(20, random.Random, random.Random.getstate, _fill_random, lambda r, old: r.getstate() == tuple(old))
+NAMED_TUPLE = register(
+    Kind(
+        21,
+        lambda value: (type(value).__name__, " ".join(value._fields), *tuple.__iter__(value)),
+        lambda parts: _named_tuple(*typed(parts[:2], str, str))(*parts[2:]),
+    )
+)
+_plain, _ordered = {0: 0}, collections.OrderedDict({0: 0})
+register(Kind(22, tuple, lambda p: dict.fromkeys(p).keys()), type(_plain.keys()), type(_ordered.keys()))
+register(
+    Kind(23, tuple, lambda p: dict(enumerate(p)).values()), type(_plain.values()), type(_ordered.values())
+)
+register(Kind(24, tuple, lambda p: dict(p).items()), type(_plain.items()), type(_ordered.items()))
+register(Kind(25, _split_dict, lambda p: types.MappingProxyType(_join_dict(p))), types.MappingProxyType)
+_record(26, complex, real=float, imag=float)
+_record(27, range, start=int, stop=int, step=int)
+_record(28, slice, start=object, stop=object, step=object)
+_record(29, Fraction, numerator=int, denominator=int)
+_record(30, dt.date, year=int, month=int, day=int)
+_record(31, dt.timedelta, days=int, seconds=int, microseconds=int)
+register(Kind(32, _split_time, _join_time), dt.time)
+register(
+    Kind(
+        33,
+        lambda moment: (moment.date(), *_split_time(moment)),
+        lambda parts: dt.datetime.combine(parts[0], _join_time(parts[1:])),
+    ),
+    dt.datetime,
+)
+register(Kind(34, lambda zone: zone.__getinitargs__(), lambda parts: dt.timezone(*parts)), dt.timezone)
+register(Kind(35, lambda zone: (zone.key,), lambda p: zoneinfo.ZoneInfo(*typed(p, str))), zoneinfo.ZoneInfo)
+register(Kind(36, lambda n: (Decimal.__str__(n),), lambda parts: Decimal(*typed(parts, str))), Decimal)
+register(Kind(37, lambda value: (value.bytes,), lambda parts: uuid.UUID(bytes=parts[0])), uuid.UUID)
+PATH = register(Kind(38, lambda p: (str(p),), lambda p: pathlib.Path(*typed(p, str))), pathlib.Path)
+register(Kind(39, PATH.split, lambda p: pathlib.PurePosixPath(*typed(p, str))), pathlib.PurePosixPath)
+register(Kind(40, PATH.split, lambda p: pathlib.PureWindowsPath(*typed(p, str))), pathlib.PureWindowsPath)
+register(Kind(41, attrgetter("pattern", "flags"), lambda parts: re.compile(*parts)), re.Pattern)
+register(Kind(42, lambda _: (), lambda _: ...), types.EllipsisType)
+register(Kind(43, lambda _: (), lambda _: NotImplemented), types.NotImplementedType)
+register(Kind(44, _split_signature, _join_signature), inspect.Signature)

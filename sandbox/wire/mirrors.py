@@ -1,0 +1,216 @@
+"""Classes that stand for the other end's. Each has the original's special methods and no others."""
+
+import sys
+import types
+from collections import abc
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from sandbox.wire.codec import plain_base
+from sandbox.wire.kinds import Parts, typed
+
+if TYPE_CHECKING:
+    from sandbox.wire.handles import Handles
+
+_ARITHMETIC = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and xor or"
+OPERATORS = frozenset(
+    [f"__{side}{name}__" for name in _ARITHMETIC.split() for side in ("", "r", "i")]
+    + [f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge", "contains")]
+)
+"""The special methods that would show a student's object the value that a test holds it against."""
+_OTHERS = """repr str format bytes hash bool call len iter next reversed getitem setitem delitem neg pos abs
+    invert int float complex index round trunc floor ceil enter exit fspath"""
+SPECIAL = OPERATORS | {f"__{name}__" for name in _OTHERS.split()}
+_TICKET = "_grader_ticket"
+_CLAIM = "_grader_claim"
+T = TypeVar("T")
+
+
+class Ticket:
+    """Names one object at the other end, which may let go of it once the ticket is gone."""
+
+    __slots__ = ("label", "number", "owner")
+
+    def __init__(self, owner: "Handles", number: int) -> None:
+        self.owner = owner
+        self.number = number
+        self.label = ""
+
+    def __del__(self) -> None:
+        self.owner.released.add(self.number)
+
+
+def attach(handle: T, ticket: Ticket) -> T:
+    object.__setattr__(handle, _TICKET, ticket)
+    return handle
+
+
+def ticket_of(value: object) -> Ticket | None:
+    if type(type(value)) is Mirror or type(value) is Mirror:
+        return _ticket(value)
+    return vars(value).get(_TICKET) if issubclass(type(value), BaseException) else None
+
+
+def _ticket(handle: Any) -> Ticket:
+    ticket: Ticket = (type if type(handle) is Mirror else object).__getattribute__(handle, _TICKET)
+    return ticket
+
+
+def special_method(cls: type, name: str) -> Any:
+    """Looks where Python does: in the class and its bases, never the instance or the metaclass."""
+    return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
+
+
+def call_special(target: Any, name: str, *args: Any) -> Any:
+    method = special_method(type(target), name) if name in SPECIAL else None
+    if method is None:
+        raise TypeError(f"{type(target).__name__!r} object has no {name}")
+    if hasattr(type(method), "__get__"):
+        method = method.__get__(target, type(target))
+    return method(*args)
+
+
+def _forward(name: str) -> Callable[..., Any]:
+    def forward(self: Any, *args: Any) -> Any:
+        return _ticket(self).owner.special(self, name, args)
+
+    return forward
+
+
+def _call(self: Any, /, *args: Any, **keywords: Any) -> Any:
+    return _ticket(self).owner.request("call", self, tuple(keywords), *args, *keywords.values())
+
+
+def _get(self: Any, name: str) -> Any:
+    return _ticket(self).owner.attribute(self, name)
+
+
+def _set(self: Any, name: str, value: Any) -> None:
+    _ticket(self).owner.request("set", self, name, value)
+
+
+def _delete(self: Any, name: str) -> None:
+    _ticket(self).owner.request("delete", self, name)
+
+
+def _bind(self: Any, instance: Any, owner: Any = None) -> Any:
+    return self if instance is None else types.MethodType(self, instance)
+
+
+def _remote(name: str) -> property:
+    return property(lambda self: _get(self, name))
+
+
+_FORWARDS = {name: _forward(name) for name in SPECIAL} | {"__call__": _call}
+
+
+class Mirror(type):
+    """A mirror is also the handle of its class: calling it makes an instance at the other end."""
+
+    __call__ = _call
+    __getattr__ = _get
+    __setattr__ = _set
+    __delattr__ = _delete
+    __iter__ = _FORWARDS["__iter__"]
+    __len__ = _FORWARDS["__len__"]
+    __getitem__ = _FORWARDS["__getitem__"]
+    __reversed__ = _FORWARDS["__reversed__"]
+
+    def __bool__(cls) -> bool:
+        return True
+
+    @property  # type: ignore[misc]
+    def __dict__(cls) -> Any:  # type: ignore[override]
+        # `patch` and `monkeypatch` look here for what to put back, and the ABCs for special methods.
+        return _Namespace(cls)
+
+
+class _Namespace(abc.Mapping[str, Any]):
+    def __init__(self, mirror: Mirror) -> None:
+        self._mirror = mirror
+        self._local = type.__dict__["__dict__"].__get__(mirror)
+
+    def _remote(self) -> Any:
+        return _get(self._mirror, "__dict__")
+
+    def __getitem__(self, name: str) -> Any:
+        return self._local[name] if name[:2] == "__" and name != "__init__" else self._remote()[name]
+
+    def __iter__(self) -> abc.Iterator[str]:
+        return (name for name in self._remote() if name in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def describe_class(cls: type) -> Parts:
+    own = vars(cls)
+    return (
+        cls.__name__,
+        cls.__qualname__,
+        str(cls.__module__),
+        cls.__doc__ if type(cls.__doc__) is str else None,
+        tuple(name for name in own if name in SPECIAL and own[name] is not None),
+        own.get("__hash__", True) is None,
+        plain_base(cls) is not None,
+    )
+
+
+def make_mirror(ticket: Ticket, parts: Parts) -> Mirror:
+    name, qualified_name, module, doc, specials, unhashable, has_value, *bases = parts
+    typed(parts[:7], str, str, str, (str, type(None)), tuple, bool, bool)
+    typed(bases, *[type] * len(bases))
+    if not all(type(base) is Mirror or issubclass(base, BaseException) for base in bases):
+        raise TypeError("a mirror extends only mirrors and exceptions")
+    namespace: dict[str, Any] = {special: _FORWARDS[special] for special in specials}
+    namespace |= {"__qualname__": qualified_name, "__module__": module, "__doc__": doc, _TICKET: ticket}
+    namespace |= {"__getattr__": _get, "_grader_has_value": has_value}
+    if unhashable:
+        namespace["__hash__"] = None
+    if any(issubclass(base, BaseException) for base in bases):
+        # pytest describes an exception long after its process may have gone.
+        namespace["__str__"] = lambda self: vars(self).get("_grader_text", "")
+        namespace.pop("__repr__", None)
+        return Mirror(name, tuple(bases), namespace)
+    namespace |= {"__setattr__": _set, "__delattr__": _delete, "__dict__": _remote("__dict__")}
+    namespace["__dir__"] = lambda self: _ticket(self).owner.request("dir", self)
+    namespace["__copy__"] = lambda self: _ticket(self).owner.request("copy", self, False)
+    namespace["__deepcopy__"] = lambda self, _: _ticket(self).owner.request("copy", self, True)
+    original = _library_class(module, qualified_name)
+    if original in (types.FunctionType, types.MethodType, types.ModuleType, property):
+        namespace["__doc__"] = _remote("__doc__")
+    if original is types.FunctionType:
+        namespace["__get__"] = _bind
+    claim = _claim(original, bases, has_value)
+    namespace |= {_CLAIM: claim, "__class__": property(lambda self: claim or type(self))}
+    mirror = Mirror(name, tuple(bases), namespace)
+    if original and original.__module__ == "collections.abc":
+        original.register(mirror)  # type: ignore[attr-defined]
+    return mirror
+
+
+def has_value(handle: object) -> bool:
+    """Whether the original extends a plain type, and so has a value to compare."""
+    return bool(type.__getattribute__(type(handle), "_grader_has_value"))
+
+
+def _library_class(module: str, qualified_name: str) -> type | None:
+    if module == "builtins":
+        found = (cls for cls in vars(types).values() if type(cls) is type and cls.__name__ == qualified_name)
+        if cls := next(found, None):
+            return cls
+    holder = sys.modules.get(module)
+    cls = vars(holder).get(qualified_name) if type(holder) is types.ModuleType else None
+    return cls if issubclass(type(cls), type) and type(cls) is not Mirror else None
+
+
+def _claim(original: type | None, bases: list[Any], has_value: bool) -> type | None:
+    """The class that `isinstance` is told about, so that a handle of an Axes passes for one."""
+    if original and original.__module__.partition(".")[0] not in ("_pytest", "unittest", "reference"):
+        # Only a handle that can produce the value may pass for a plain type.
+        return original if has_value or plain_base(original) is None else None
+    for base in bases:
+        claim: type | None = type.__getattribute__(base, _CLAIM)
+        if claim and (plain_base(claim) or claim.__module__.partition(".")[0] not in sys.stdlib_module_names):
+            return claim if has_value or plain_base(claim) is None else None
+    return None
