@@ -13,7 +13,18 @@ from grader.errors import InputError
 _COMMANDS = {
     "list": ("browse", "List the challenges."),
     "show": ("browse", "Read a challenge's prompt."),
+    "start": ("student", "Make a work folder for a challenge."),
+    "check": ("student", "Run the public tests on your own code."),
+    "login": ("submit", "Sign in to a course server."),
+    "submit": ("submit", "Send your work to the course server."),
     "grade": ("grade", "Grade one submission in a sandbox."),
+    "new": ("authoring", "Write a new challenge."),
+    "verify": ("authoring", "Prove that challenges are sound."),
+    "batch": ("batch", "Grade a whole class."),
+    "export": ("export", "Write a hand-out or a Gradescope autograder."),
+    "course": ("course", "Set up a course, invite students and get grades."),
+    "serve": ("serve", "Run the course server."),
+    "worker": ("serve", "Grade for a course server on another machine."),
     "doctor": ("doctor", "Show what this machine can enforce."),
 }
 
