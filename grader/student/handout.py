@@ -1,0 +1,38 @@
+"""What a student is given. Only what the challenge's allow-list names can get in."""
+
+from pathlib import Path
+
+from grader.challenge.model import Challenge
+from grader.errors import ChallengeError
+from grader.grading.engine import Grader
+from grader.grading.scoring import Scheme
+from grader.student.manifest import MANIFEST_FILE, VERSION, Manifest, Worth, fingerprint
+from sandbox.protocol import SuiteError
+
+_CONFTEST = Path(__file__).with_name("plain_pytest.py")
+
+
+def handout_files(challenge: Challenge, grader: Grader) -> dict[str, bytes]:
+    """A work folder's files by POSIX path. Raises ChallengeError or SandboxError."""
+    try:
+        cases = grader.pool.cases(challenge.suite)
+        Scheme(cases, challenge.config.questions)
+    except SuiteError as error:
+        raise ChallengeError(
+            f"{challenge.name} cannot be loaded. {error.args[0]} `grader verify` tells its author more."
+        ) from None
+    given = challenge.public_files | {"conftest.py": _CONFTEST.read_bytes()}
+    worths = [(case, Worth(points=case["points"], question=case["question"])) for case in cases]
+    manifest = Manifest(
+        version=VERSION,
+        challenge=challenge.name,
+        **challenge.surface,
+        public={case["node_id"]: worth for case, worth in worths if not case["hidden"]},
+        hidden=sorted(
+            (worth for case, worth in worths if case["hidden"]), key=lambda w: (w.question or "", w.points)
+        ),
+        files={path: fingerprint(content) for path, content in sorted(given.items())},
+    )
+    return (
+        challenge.starter_files | given | {MANIFEST_FILE: f"{manifest.model_dump_json(indent=1)}\n".encode()}
+    )

@@ -1,0 +1,51 @@
+"""handout.json: what `check` must know of a challenge, in a form that students may read."""
+
+import codecs
+import hashlib
+import json
+from typing import Literal
+
+from pydantic import ValidationError
+
+from grader.errors import InputError
+from grader.report import Model
+
+MANIFEST_FILE = "handout.json"
+VERSION: Literal[1] = 1
+
+
+class Worth(Model):
+    points: float
+    question: str | None
+
+
+class Manifest(Model):
+    version: Literal[1]
+    challenge: str
+    names: dict[str, list[str]]
+    methods: list[str]
+    """With `names`, the challenge's `Surface`."""
+    public: dict[str, Worth]
+    """By pytest's id. A conftest.py that students do not get may have marked these cases."""
+    hidden: list[Worth]
+    """Sorted, so that not even their order is told."""
+    files: dict[str, str]
+    """The fingerprint of each file in the hand-out, the starter aside."""
+
+
+def fingerprint(content: bytes) -> str:
+    """Git and editors on Windows change line ends unasked."""
+    return hashlib.sha256(content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")).hexdigest()
+
+
+def parse_manifest(content: bytes, shown: str) -> Manifest:
+    try:
+        table = json.loads(content)
+        if table["version"] > VERSION:
+            raise InputError(f"{shown} was written by a newer grader. Upgrade challenge-grader.")
+        return Manifest.model_validate(table)
+    except (ValidationError, ValueError, LookupError, TypeError, RecursionError):
+        raise InputError(
+            f"{shown} is damaged. Delete it, then run `grader start` for this folder again "
+            "or copy the file from your hand-out. Your own code is kept."
+        ) from None
