@@ -1,0 +1,106 @@
+"""What moved between two reports for one student, and how to say it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from grader.formats import wording
+from grader.formats.escaping import one_line, without_commands
+from grader.report import Case, Outcome, Report
+
+_TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """Holds no report, so a whole class's changes can be kept."""
+
+    student: str
+    before: str
+    """Such as `18/20`, or `rejected`."""
+    after: str
+    lower: bool
+    causes: tuple[str, ...]
+    """Such as `now passes: Tied scores enter together`."""
+    held: bool = False
+    """The new score was lower, so the old one stands."""
+
+
+def compare(student: str, old: Report, new: Report, *, held: bool = False) -> Change | None:
+    """None if the score and its maximum stayed."""
+    if (old.status, old.score, old.max_score) == (new.status, new.score, new.max_score):
+        return None
+    return Change(student, _score(old), _score(new), is_lower(old, new), tuple(_causes(old, new)), held)
+
+
+def is_lower(old: Outcome, new: Outcome) -> bool:
+    """By share of the maximum, as a gradebook sees it: a fix may add or remove cases."""
+    if old.score is None or new.score is None:
+        return old.score is not None
+    return new.score * old.max_score < old.score * new.max_score - _TOLERANCE
+
+
+def describe(changes: Iterable[Change]) -> str:
+    """Lines that are safe to print, sorted by student, with no newline at the end."""
+    ordered = sorted(changes, key=lambda change: change.student)
+    moved = [change for change in ordered if not change.held]
+    held = [change for change in ordered if change.held]
+    lines = ["No score moved."]
+    if moved:
+        down = sum(change.lower for change in moved)
+        lines = [f"{wording.count(len(moved), 'score')} moved, {down or 'none'} down:", *_lines(moved)]
+    if held:
+        lines += [f"{wording.count(len(held), 'score')} would have gone down, and stayed:", *_lines(held)]
+    return without_commands("\n".join(map(one_line, lines)))
+
+
+def _lines(changes: Sequence[Change]) -> Iterator[str]:
+    for change in changes:
+        yield f"  {change.student}: {change.before} -> {change.after}"
+        yield from (f"      {cause}" for cause in change.causes)
+
+
+def _score(report: Report) -> str:
+    if report.score is None:
+        return report.status.replace("_", " ")
+    return wording.points(report.score, report.max_score)
+
+
+def _causes(old: Report, new: Report) -> Iterator[str]:
+    digests = [report.provenance and report.provenance.submission_digest for report in (old, new)]
+    if old.provenance and new.provenance and digests[0] != digests[1]:
+        yield "the submission changed"
+    if old.adjustments != new.adjustments:
+        yield "the adjustments changed"
+    if not old.tests or not new.tests:
+        return
+    titles: dict[str, Counter[str]] = {}
+    for before, after in _pairs(old.tests, new.tests):
+        if (case := after or before) and (what := _what_happened(before, after)):
+            titles.setdefault(what, Counter())[case.title] += 1
+    # In a question, one new case changes the weight of all the others.
+    if len(titles) > 1:
+        titles.pop("points changed", None)
+    for what, counts in sorted(titles.items()):
+        names = [title if n == 1 else f"{title} ({n} cases)" for title, n in counts.items()]
+        yield f"{what}: {wording.some(names, most=8)}"
+
+
+def _pairs(old: Sequence[Case], new: Sequence[Case]) -> Iterator[tuple[Case | None, Case | None]]:
+    """By parameters first, as a new one renumbers the rest; then by number, as a fix may change them."""
+    old_names, new_names = {case.node_id: case for case in old}, {case.node_id for case in new}
+    left = {case.id: case for case in old if case.node_id not in new_names}
+    for case in new:
+        yield old_names.get(case.node_id) or left.pop(case.id, None), case
+    yield from ((case, None) for case in left.values())
+
+
+def _what_happened(before: Case | None, after: Case | None) -> str | None:
+    if after is None:
+        return "removed"
+    passes = after.verdict == "passed"
+    if before is None:
+        return "new, passes" if passes else "new, fails"
+    if passes != (before.verdict == "passed"):
+        return "now passes" if passes else "now fails"
+    return "points changed" if abs(before.max_score - after.max_score) > _TOLERANCE else None
