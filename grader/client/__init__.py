@@ -1,0 +1,1 @@
+"""Talks to a course server. It needs nothing from the `server` extra."""
