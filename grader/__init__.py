@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from grader.grading.engine import grade as grade
     from grader.report import Report as Report
     from grader.report import StudentReport as StudentReport
+    from grader.student.notebook import check as check
 
 __version__ = "0.1.0"
 
@@ -23,6 +24,7 @@ _HOMES = {
     "InputError": "errors",
     "Report": "report",
     "StudentReport": "report",
+    "check": "student.notebook",
     "grade": "grading.engine",
     "load_challenge": "challenge.model",
 }

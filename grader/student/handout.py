@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from grader.challenge.model import Challenge
-from grader.errors import ChallengeError
+from grader.errors import ChallengeError, InputError
 from grader.grading.engine import Grader
 from grader.grading.scoring import Scheme
-from grader.student.manifest import MANIFEST_FILE, VERSION, Manifest, Worth, fingerprint
-from sandbox.protocol import SuiteError
+from grader.student.location import MANIFEST_FILE
+from grader.student.manifest import VERSION, Manifest, Worth, fingerprint
+from sandbox.protocol import SandboxError, SuiteError
 
 _CONFTEST = Path(__file__).with_name("plain_pytest.py")
 
@@ -36,3 +37,12 @@ def handout_files(challenge: Challenge, grader: Grader) -> dict[str, bytes]:
     return (
         challenge.starter_files | given | {MANIFEST_FILE: f"{manifest.model_dump_json(indent=1)}\n".encode()}
     )
+
+
+def local_handout(challenge: Challenge) -> dict[str, bytes]:
+    """Needs no sandbox: it only collects the challenge's own tests, to count their points."""
+    try:
+        with Grader("unsafe", workers=1) as grader:
+            return handout_files(challenge, grader)
+    except SandboxError as error:
+        raise InputError(str(error)) from None

@@ -9,8 +9,8 @@ from pydantic import ValidationError
 
 from grader.errors import InputError
 from grader.report import Model
+from grader.student.location import HOW_TO_RESTORE
 
-MANIFEST_FILE = "handout.json"
 VERSION: Literal[1] = 1
 
 
@@ -45,7 +45,5 @@ def parse_manifest(content: bytes, shown: str) -> Manifest:
             raise InputError(f"{shown} was written by a newer grader. Upgrade challenge-grader.")
         return Manifest.model_validate(table)
     except (ValidationError, ValueError, LookupError, TypeError, RecursionError):
-        raise InputError(
-            f"{shown} is damaged. Delete it, then run `grader start` for this folder again "
-            "or copy the file from your hand-out. Your own code is kept."
-        ) from None
+        advice = HOW_TO_RESTORE.format(challenge="CHALLENGE")
+        raise InputError(f"{shown} is damaged. Delete it, then {advice}.") from None

@@ -27,6 +27,7 @@ def pytest_configure(config: pytest.Config) -> None:
     for mark in ("points", "question", "hint"):
         config.addinivalue_line("markers", f"{mark}(value): read by the grader")
     sys.meta_path.insert(0, Notebooks())
+    disarm_check()
 
 
 def pytest_collectstart() -> None:
@@ -68,6 +69,12 @@ class Notebooks(MetaPathFinder, Loader):
         run_notebook(HERE / f"{module.__name__}.ipynb", vars(module))
 
 
+def disarm_check() -> None:
+    """Your code may call `grader.check()`. Under test that does nothing, as when it is graded."""
+    if not (HERE / "grader.py").exists():
+        vars(sys.modules.setdefault("grader", ModuleType("grader")))["check"] = lambda *_, **__: None
+
+
 def notebook_of(module: str) -> Path | None:
     path = HERE / f"{module}.ipynb"
     return path if path.is_file() and not path.with_suffix(".py").exists() else None
@@ -98,4 +105,5 @@ def without_magics(source: str) -> str:
 
 if __name__ == "__main__":
     sys.argv.pop(0)
+    disarm_check()
     run_notebook(HERE / f"{sys.argv[0]}.ipynb", {"__name__": "__main__"})

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Gradescope runs this once, as root, to build the assignment's image.
+set -euo pipefail
+cd /autograder/source
+# A submission runs as a user of its own, who must be able to read Python and the packages.
+umask 022
+export DEBIAN_FRONTEND=noninteractive
+
+apt-get update -qq
+# Ubuntu 22.04's python3 is 3.10, and its own archive has 3.11 beside it.
+python=python3
+/usr/bin/python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || python=python3.11
+apt-get install -y -qq --no-install-recommends "$python" "$python-venv" ca-certificates libseccomp2 tzdata
+
+"/usr/bin/$python" -m venv /opt/grader
+/opt/grader/bin/pip install --quiet --no-cache-dir --disable-pip-version-check \
+    --constraint constraints.txt --requirement requirements.txt
+packages=$(/opt/grader/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+cp -r --no-preserve=mode lib/. "$packages"
+/opt/grader/bin/python -m compileall -q "$packages/grader" "$packages/sandbox"
+
+# A challenge that cannot work here fails the build, and not the first student. This is the author's own code.
+challenge=(challenge/*)
+reference=${challenge[0]}/reference.py
+[[ -f $reference ]] || reference=${challenge[0]}/reference
+/opt/grader/bin/python -I -m grader grade "${challenge[0]}" "$reference" --sandbox unsafe --view instructor

@@ -1,0 +1,106 @@
+"""`grader.check()`: the public tests from a notebook cell, on what the student has just run."""
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from grader.errors import Rejected
+from grader.formats import render, wording
+from grader.report import StudentReport
+from grader.student.checking import check_work
+from grader.student.history import Cell, cells_behind, read_cell
+from grader.student.judges import warm_judge
+from grader.student.location import find_work_folder
+from grader.student.work_folder import WorkFolder, open_work_folder
+from grader.submission.magics import plain_python
+from grader.submission.model import Submission
+from grader.submission.notebook import join_cells
+
+
+class ShownReport(StudentReport):
+    """A report that has been shown, and is not shown again for being the cell's last value."""
+
+    _shown_in_cell: int | None = None
+
+    def _ipython_display_(self) -> None:
+        shell = _shell()
+        if self._shown_in_cell != shell.execution_count:
+            self._shown_in_cell = shell.execution_count
+            shell.display_pub.publish(
+                {"text/markdown": render("markdown", self), "text/plain": render("text", self)}
+            )
+
+    def __repr__(self) -> str:
+        return f"<{self.title}: {wording.headline(self)}>"
+
+
+def check(folder: str | os.PathLike[str] = ".", *, question: str | None = None) -> StudentReport:
+    """Runs the public tests, or one question's, shows the report and returns it.
+
+    In a notebook it checks the cells that you have run, saved or not.
+    """
+    path = find_work_folder(Path(folder))
+    shell = _shell()
+    with warm_judge(path) as pool:
+        opened = open_work_folder(path)
+        work = opened.read_work(Path(folder))
+        if shell:
+            work = _as_run(work, opened, _history(shell))
+        report = ShownReport(**dict(check_work(pool, opened, work, question)))
+    if shell:
+        report._ipython_display_()
+    else:
+        from grader.formats.terminal import print_report
+
+        print_report(report)
+    return report
+
+
+def _shell() -> Any:
+    ipython = sys.modules.get("IPython")
+    return ipython and ipython.get_ipython()
+
+
+def _history(shell: Any) -> list[Cell]:
+    manager = shell.history_manager
+    cells = [read_cell(number, plain_python(raw)[0]) for number, raw in enumerate(manager.input_hist_raw)]
+    libraries = {name for name, value in shell.user_ns.items() if isinstance(value, ModuleType)}
+    failed = getattr(manager, "exceptions", {})
+    for cell in cells:
+        # `np.mean(x)` changes nothing, and nor does a misspelt `table.haed()`.
+        cell.changes = set() if cell.number in failed else cell.changes - libraries
+    return cells
+
+
+def _as_run(saved: Submission | Rejected, folder: WorkFolder, history: list[Cell]) -> Submission | Rejected:
+    """What is saved is what gets graded, so that is checked unless the kernel has run something else."""
+    module = folder.config.module
+    answers = set(folder.manifest.names.get(module, []))
+    cells = cells_behind(answers, history)
+    if not any(cell.defines & answers for cell in cells):
+        return saved
+    path = f"{module}.py"
+    if isinstance(saved, Rejected):
+        advice = f"They could not be handed in as they are. {saved}"
+        saved = Submission({})
+    elif path not in saved.cells:
+        advice = f"{saved.shown_name(path)} is what you would hand in: copy your code there."
+    elif {code.strip() for _, code in saved.cells[path]} >= {c.code.strip() for c in cells if c.binds}:
+        return saved
+    else:
+        advice = (
+            f"They differ from the saved {saved.shown_name(path)}, which is what you would hand in. "
+            "Run the cells that you changed, save this notebook under that name, and check again."
+        )
+    numbered = [(cell.number, cell.code) for cell in cells]
+    return replace(
+        saved,
+        files=saved.files | {path: join_cells(numbered).encode()},
+        cells=saved.cells | {path: numbered},
+        original_names=saved.original_names | {path: "this notebook"},
+        notes=[f"This checked the cells that you have run, numbered as in their [brackets]. {advice}"],
+        unused=frozenset(),
+    )

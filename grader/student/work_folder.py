@@ -1,0 +1,70 @@
+"""A work folder as `check` reads it: the hand-out, proven to be as it was given."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.challenge.catalog import CONFIG_FILE
+from grader.challenge.config import Config, read_settings
+from grader.challenge.model import make_suite
+from grader.digest import digest_files
+from grader.errors import InputError, Rejected
+from grader.student.location import HOW_TO_RESTORE, MANIFEST_FILE
+from grader.student.manifest import Manifest, fingerprint, parse_manifest
+from grader.submission.model import Submission
+from grader.submission.reader import read_submission
+from sandbox.protocol import PUBLIC_TESTS, Suite, Surface
+
+# Notes in the prompt, or a fixture added for plain pytest, cannot change a verdict.
+_NOT_NEEDED = ("prompt.md", "conftest.py")
+_ONLY_LOADS = '''
+def test_loads():
+    """Your code loads (this challenge has no public tests)"""
+    for name in {modules!r}:
+        dir(__import__(name))
+'''
+
+
+@dataclass(frozen=True)
+class WorkFolder:
+    path: Path
+    manifest: Manifest
+    config: Config
+    suite: Suite
+
+    @property
+    def modules(self) -> list[str]:
+        return sorted({name.partition(".")[0] for name in self.manifest.names})
+
+    def read_work(self, file: Path | None = None) -> Submission | Rejected:
+        """What would be handed in: the folder, or `file` if that is another version of the work."""
+        is_other_version = file is not None and file.is_file() and file.stem not in self.modules
+        try:
+            return read_submission(file if file and is_other_version else self.path, self.modules)
+        except Rejected as reason:
+            return reason
+
+
+def open_work_folder(path: Path) -> WorkFolder:
+    try:
+        manifest = parse_manifest((path / MANIFEST_FILE).read_bytes(), str(path / MANIFEST_FILE))
+        files = {name: _as_given(path, name, manifest) for name in manifest.files if name not in _NOT_NEEDED}
+    except OSError as error:
+        raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from None
+    if not manifest.public:
+        files[PUBLIC_TESTS] = _ONLY_LOADS.format(modules=list(manifest.names)).encode()
+    config = read_settings(path / CONFIG_FILE, Config)
+    surface = Surface(names=manifest.names, methods=manifest.methods)
+    return WorkFolder(path, manifest, config, make_suite(digest_files(files), files, config, surface))
+
+
+def _as_given(folder: Path, name: str, manifest: Manifest) -> bytes:
+    advice = HOW_TO_RESTORE.format(challenge=manifest.challenge)
+    if not (folder / name).is_file():
+        raise InputError(f"{name} is missing from {folder}. To get it back, {advice}.")
+    content = (folder / name).read_bytes()
+    if fingerprint(content) != manifest.files[name]:
+        raise InputError(
+            f"{name} in {folder} has been changed, and grading uses the original. "
+            f"Rename your version to keep it. Then, to get the original back, {advice}."
+        )
+    return content
