@@ -125,3 +125,18 @@ def cli(tmp_path):
         return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, **options)
 
     return run
+
+
+@pytest.fixture
+def passes(graders, make_challenge):
+    """Asserts that the reference gets full marks, and gives the challenge's folder."""
+
+    def check(reference, hidden, backend="native", **more):
+        challenge = make_challenge(reference, hidden, **more)
+        report = graders(backend).grade(challenge, challenge / "reference.py")
+        assert report.status == "graded", report.error_detail
+        assert report.tests
+        assert [(case.node_id, case.message) for case in report.tests if case.verdict != "passed"] == []
+        return challenge
+
+    return check

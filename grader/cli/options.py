@@ -38,9 +38,10 @@ def warm_pool(sandbox: Choice, challenge: str, workers: int | None = None) -> It
     pool = Pool(sandbox, workers, notify)
     try:
         # An image is built only for packages that have been checked. Loading the challenge names any fault.
-        with suppress(AttributeError, TypeError):
+        with suppress(AttributeError):
             if not settings.get("packages"):
-                pool.warm(Needs.of((), int(settings.get("limits", {}).get("memory_mb", 0) + 0)))
+                memory_mb = settings.get("limits", {}).get("memory_mb", 0)
+                pool.warm(Needs.of((), memory_mb if isinstance(memory_mb, int) else 0))
         yield pool
     finally:
         pool.close()

@@ -1,6 +1,7 @@
 """A sandbox that is a container: no network, no mounts, nothing writable but one small tmpfs."""
 
 import io
+import os
 import socket
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -17,6 +18,7 @@ from sandbox.host.transport import ENVIRONMENT
 from sandbox.protocol import JUDGE_MEMORY_MB, SandboxError
 
 LABEL = "challenge-grader.sandbox"
+"""Its value is the id of the process that owns the container."""
 _ROOT = "/sandbox"
 _ROOT_MB = 1024
 _STALE_SECONDS = 300
@@ -79,7 +81,7 @@ class Container:
             stdin_open=True,
             network_disabled=True,
             environment=ENVIRONMENT | {"PYTHONPATH": "/opt/grader", "HOME": _ROOT, "TMPDIR": _ROOT},
-            labels=[LABEL],
+            labels={LABEL: str(os.getpid())},
             host_config=limits,
             use_config_proxy=False,
         )
