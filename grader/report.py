@@ -141,7 +141,7 @@ class Outcome(Model):
     questions: list[Question] = []
     adjustments: list[Adjustment] = []
     hidden_points: float | None = Field(
-        default=None, description="From `check` only: points that its public cases do not cover."
+        default=None, description="Points that this report does not cover, as in `check`."
     )
 
     @property

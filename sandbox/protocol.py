@@ -62,6 +62,8 @@ class RunJob(TypedDict):
     only: NotRequired[list[int]]
     """Positions of the cases to run, in the order to run them. Default: all, public first."""
     stop_at_failure: NotRequired[bool]
+    digest_passes: NotRequired[bool]
+    """For proving tests: a case that passes is given `answers`."""
     constant: NotRequired[str]
     """For proving tests: every call gives this answer, a key of `sandbox.student.constants.ANSWERS`."""
 
@@ -93,6 +95,8 @@ class CaseFacts(TypedDict):
     traceback: NotRequired[list[Line]]
     output: NotRequired[str]
     behaviour: NotRequired[str]
+    """For a case that failed: a digest of what the submission returned and raised."""
+    answers: NotRequired[str]
 
 
 class LoadFailure(TypedDict):

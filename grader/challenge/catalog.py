@@ -8,6 +8,8 @@ from typing import Any
 from grader.errors import ChallengeError
 
 CONFIG_FILE = "challenge.toml"
+HANDOUT_FILE = "handout.json"
+"""Marks a student's work folder, which is often named for its challenge."""
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the challenges inside the package; a checkout keeps them beside it.
 BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent / "challenges"
@@ -19,16 +21,20 @@ def available() -> dict[str, Path]:
         config.parent.name: config.parent
         for folder in (BUNDLED, Path("challenges"))
         for config in sorted(folder.glob(f"*/{CONFIG_FILE}"))
+        if not config.with_name(HANDOUT_FILE).exists()
     }
 
 
 def find(name_or_folder: str | os.PathLike[str]) -> Path:
     folder = Path(name_or_folder)
-    if (folder / CONFIG_FILE).is_file():
+    is_work_folder = (folder / HANDOUT_FILE).is_file()
+    if (folder / CONFIG_FILE).is_file() and not is_work_folder:
         return folder
     known = available()
     if str(folder) in known:
         return known[str(folder)]
+    if is_work_folder:
+        raise ChallengeError(f"{folder} is a student's work folder, not a challenge. Use `grader check`.")
     if folder.is_dir():
         raise ChallengeError(f"{folder} is not a challenge: it has no {CONFIG_FILE}.")
     from difflib import get_close_matches

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from itertools import combinations
 
-from sandbox.protocol import RunFacts
+from sandbox.protocol import CaseFacts, RunFacts
 
 Failures = Mapping[str, str]
 """By a failing case's position: the digest of what the code returned or raised there."""
@@ -11,11 +11,12 @@ _MOST_NAMED = 3
 
 
 def failures(facts: RunFacts) -> dict[str, str]:
-    return {
-        str(c["position"]): c["behaviour"]
-        for c in facts["cases"]
-        if "behaviour" in c and not c.get("skipped")
-    }
+    return {str(case["position"]): case["behaviour"] for case in facts["cases"] if "behaviour" in case}
+
+
+def is_heavy(case: CaseFacts) -> bool:
+    """Running every mistake on a case with this much input would take seconds."""
+    return case["bytes_sent"] > 100_000
 
 
 def recognise(submission: Failures, mistakes: Mapping[str, Failures], case_count: int) -> list[str]:

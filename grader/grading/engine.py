@@ -9,7 +9,6 @@ from grader import __version__
 from grader.challenge.model import Challenge, load_challenge
 from grader.errors import Rejected
 from grader.grading import reporting
-from grader.grading.diagnosis import failures
 from grader.grading.feedback import Feedback
 from grader.grading.scoring import Scheme
 from grader.notices import notify
@@ -17,8 +16,8 @@ from grader.report import NOT_YOUR_FAULT, ErrorKind, Provenance, Report
 from grader.submission.model import Submission
 from grader.submission.reader import read_submission
 from sandbox.host.box import Lost
-from sandbox.host.pool import Choice, Needs, Pool, Ran
-from sandbox.protocol import CaseFacts, CaseInfo, RunJob, SandboxError, SuiteError
+from sandbox.host.pool import Choice, Needs, Pool
+from sandbox.protocol import CaseInfo, RunJob, SandboxError, SuiteError
 
 Location = str | os.PathLike[str]
 _SCHEMES_KEPT = 64
@@ -58,7 +57,7 @@ class Grader:
         try:
             if isinstance(submission, Rejected):
                 return self._rejected(challenge, submission, seed)
-            return self._grade(challenge, submission, seed, diagnose, counterexample)
+            report = self._score(challenge, submission, seed)
         except SuiteError as error:
             message, detail = error.args
             return self._error(
@@ -69,14 +68,35 @@ class Grader:
             return self._error(
                 challenge, "sandbox", "" if isinstance(error, Lost) else str(error), str(error)
             )
+        return self.explain(challenge, submission, report, diagnose=diagnose, counterexample=counterexample)
+
+    def explain(
+        self,
+        challenge: Challenge,
+        submission: Submission,
+        report: Report,
+        *,
+        diagnose: bool = True,
+        counterexample: bool = True,
+    ) -> Report:
+        """Adds to a report of this submission on this version of the challenge. Never changes the score."""
+        if any(case.behaviour for case in report.tests):
+            # The score stands even if the sandbox is lost now.
+            with suppress(SandboxError, SuiteError):
+                if diagnose:
+                    report = report.with_changes(
+                        diagnosis=self._feedback.diagnose(challenge, submission, report)
+                    )
+                if counterexample:
+                    found = self._feedback.counterexample(challenge, submission, report)
+                    report = report.with_changes(counterexample=found)
+        return report
 
     def scheme(self, challenge: Challenge) -> Scheme:
         """What each case is worth. Raises SuiteError or SandboxError."""
         return self._scheme(challenge, self.pool.cases(challenge.suite))
 
-    def _grade(
-        self, challenge: Challenge, submission: Submission, seed: int, diagnose: bool, counterexample: bool
-    ) -> Report:
+    def _score(self, challenge: Challenge, submission: Submission, seed: int) -> Report:
         suite = challenge.suite
         if challenge.config.forbid:
             from grader.submission.forbid import find_forbidden
@@ -90,25 +110,13 @@ class Grader:
         scheme = self._scheme(challenge, ran.cases)
         for case in ran.facts["cases"]:
             if "author_error" in case:
-                return self._unsound(challenge, ran, case, case["author_error"])
+                return self._unsound(challenge, ran.cases[case["position"]], case["author_error"])
         if unsound := self._feedback.unsound_case(challenge, ran, seed):
             return self._unsound(
-                challenge, ran, unsound, f"The reference fails it too. {unsound.get('message')}"
+                challenge, ran.cases[unsound[0]], f"The reference fails it too. {unsound[1]}"
             )
         blank = self._blank(challenge, submission.digest, seed, ran.versions)
-        report = reporting.scored(blank, suite, ran.cases, scheme, ran.facts, submission)
-        if failures(ran.facts):
-            # The score stands even if the sandbox is lost now.
-            with suppress(SandboxError):
-                if diagnose:
-                    report = report.with_changes(
-                        diagnosis=self._feedback.diagnose(challenge, submission, ran, seed)
-                    )
-                if counterexample and not any(problem.kind == "missing_name" for problem in report.problems):
-                    report = report.with_changes(
-                        counterexample=self._feedback.counterexample(challenge, submission, ran)
-                    )
-        return report
+        return reporting.scored(blank, suite, ran.cases, scheme, ran.facts, submission)
 
     def _scheme(self, challenge: Challenge, cases: list[CaseInfo]) -> Scheme:
         scheme = self._schemes.get(challenge.digest) or Scheme(cases, challenge.config.questions)
@@ -126,11 +134,9 @@ class Grader:
             questions=scheme.score(()).questions,
         )
 
-    def _unsound(self, challenge: Challenge, ran: Ran, case: CaseFacts, why: str) -> Report:
+    def _unsound(self, challenge: Challenge, case: CaseInfo, why: str) -> Report:
         message = "One of the challenge's cases is faulty; `grader verify` tells its author why."
-        return self._error(
-            challenge, "challenge", message, f"{ran.cases[case['position']]['node_id']}: {why}"
-        )
+        return self._error(challenge, "challenge", message, f"{case['node_id']}: {why}")
 
     def _error(self, challenge: Challenge, kind: ErrorKind, message: str, detail: str) -> Report:
         scheme = self._schemes.get(challenge.digest)

@@ -4,16 +4,14 @@ import re
 from threading import Lock
 
 from grader.challenge.model import Challenge
-from grader.grading.diagnosis import failures, recognise
+from grader.grading.diagnosis import failures, is_heavy, recognise
 from grader.grading.memo import Memo
 from grader.grading.problems import own_frames
-from grader.report import Counterexample, Diagnosis
+from grader.report import Counterexample, Diagnosis, Report
 from grader.submission.model import Submission
 from sandbox.host.pool import Pool, Ran
-from sandbox.protocol import CaseFacts, RunFacts, RunJob, SearchJob
+from sandbox.protocol import RunFacts, RunJob, SearchJob
 
-# Running every mistake on a case with this much input would take seconds.
-_HEAVY_BYTES = 100_000
 _TRACES_PER_BEHAVIOUR = 3
 _BEHAVIOURS_KEPT = 500
 
@@ -25,50 +23,52 @@ class Feedback:
         self._traces: dict[tuple[object, ...], list[bytes]] = {}
         self._traces_lock = Lock()
 
-    def unsound_case(self, challenge: Challenge, ran: Ran, seed: int) -> CaseFacts | None:
-        """A case that the reference fails too is the challenge's fault, never a student's zero."""
+    def unsound_case(self, challenge: Challenge, ran: Ran, seed: int) -> tuple[int, str] | None:
+        """A case that the reference fails too, and how: the challenge's fault, never a student's zero."""
         failed = [int(position) for position in failures(ran.facts)]
-        if not failed or (seed == 0 and self._heavy_cases(challenge, ran) is not None):
+        if not failed or (seed == 0 and self._heavy_cases(challenge, ran.versions) is not None):
             return None
         # Those cases alone are quick to run, but a case may rely on the ones before it.
         for only in (failed, list(range(len(ran.cases)))):
             facts = self._run(challenge, challenge.reference, seed, only)
             if not facts["cases"]:
-                message = " ".join(failure["message"] for failure in facts["load_failures"])
-                return CaseFacts(**{**ran.facts["cases"][failed[0]], "message": message})
+                return failed[0], " ".join(failure["message"] for failure in facts["load_failures"])
             unsound = [case for case in facts["cases"] if case["position"] in failed and "behaviour" in case]
             if not unsound:
                 return None
-        return unsound[0]
+        return unsound[0]["position"], unsound[0].get("message", "")
 
-    def diagnose(self, challenge: Challenge, submission: Submission, ran: Ran, seed: int) -> list[Diagnosis]:
-        heavy = self._heavy_cases(challenge, ran) if challenge.mistakes else None
+    def diagnose(self, challenge: Challenge, submission: Submission, report: Report) -> list[Diagnosis]:
+        assert report.provenance is not None
+        versions = {name: version for name, version in report.provenance.versions.items() if name != "grader"}
+        heavy = self._heavy_cases(challenge, versions) if challenge.mistakes else None
         if heavy is None:
             return []
-        light = [position for position in range(len(ran.cases)) if position not in heavy]
-        own = failures(ran.facts)
-        fails_light = any(int(position) in light for position in own)
-        cases = light if fails_light else heavy
-        if seed != 0:
+        light = [position for position in range(len(report.tests)) if position not in heavy]
+        cases = light if any(report.tests[position].behaviour for position in light) else heavy
+        own = {str(position): digest for position in cases if (digest := report.tests[position].behaviour)}
+        if report.provenance.seed != 0:
             # The mistakes' behaviour is known for seed 0. A limit is not worth running into twice.
-            limited = {case["position"] for case in ran.facts["cases"] if "limit" in case}
-            again = failures(self._run(challenge, submission, 0, [p for p in cases if p not in limited]))
-            own = {position: digest for position, digest in own.items() if int(position) in limited} | again
-        own = {position: digest for position, digest in own.items() if int(position) in cases}
-        mistakes = self._behaviours(challenge, ran, list(challenge.mistakes), light)
-        if not fails_light:
-            mistakes = self._behaviours(
-                challenge, ran, [name for name in mistakes if not mistakes[name]], heavy
-            )
+            own = {
+                position: digest
+                for position, digest in own.items()
+                if digest == report.tests[int(position)].verdict
+            }
+            own |= failures(self._run(challenge, submission, 0, [p for p in cases if str(p) not in own]))
+        mistakes = self._behaviours(challenge, versions, list(challenge.mistakes), light)
+        if cases is heavy:
+            mistakes = self._behaviours(challenge, versions, [m for m in mistakes if not mistakes[m]], heavy)
         return [
             Diagnosis(mistake=name, explanation=_reflow(challenge.explanation(name)))
             for name in recognise(own, mistakes, len(cases))
         ]
 
-    def counterexample(self, challenge: Challenge, submission: Submission, ran: Ran) -> Counterexample | None:
-        if not challenge.has_inputs:
+    def counterexample(
+        self, challenge: Challenge, submission: Submission, report: Report
+    ) -> Counterexample | None:
+        if not challenge.has_inputs or any(problem.kind == "missing_name" for problem in report.problems):
             return None
-        alike = (challenge.digest, *failures(ran.facts))
+        alike = (challenge.digest, *(case.verdict for case in report.tests))
         job = SearchJob(program=submission.program, traces=self._traces.get(alike, []))
         facts = self._pool.search(challenge.suite, job)
         if facts["trace"]:
@@ -83,23 +83,23 @@ class Feedback:
             call=found["call"], expected=found["expected"], actual=found["actual"], traceback=traceback
         )
 
-    def _heavy_cases(self, challenge: Challenge, ran: Ran) -> list[int] | None:
+    def _heavy_cases(self, challenge: Challenge, versions: dict[str, str]) -> list[int] | None:
         """None if the reference does not pass every case at seed 0."""
 
         def work_out() -> list[int] | None:
-            facts = self._run(challenge, challenge.reference, 0, list(range(len(ran.cases))))
+            facts = self._pool.run(challenge.suite, RunJob(program=challenge.reference.program, seed=0)).facts
             if failures(facts) or not facts["cases"]:
                 return None
-            return [case["position"] for case in facts["cases"] if case["bytes_sent"] > _HEAVY_BYTES]
+            return [case["position"] for case in facts["cases"] if is_heavy(case)]
 
-        heavy: list[int] | None = self._memo.get(f"{challenge.digest} {ran.versions} reference", work_out)
+        heavy: list[int] | None = self._memo.get(f"{challenge.digest} {versions} reference", work_out)
         return heavy
 
     def _behaviours(
-        self, challenge: Challenge, ran: Ran, names: list[str], cases: list[int]
+        self, challenge: Challenge, versions: dict[str, str], names: list[str], cases: list[int]
     ) -> dict[str, dict[str, str]]:
         behaviours: dict[str, dict[str, str]] = self._memo.get(
-            f"{challenge.digest} {ran.versions} {names} {cases}",
+            f"{challenge.digest} {versions} {names} {cases}",
             lambda: {
                 name: failures(self._run(challenge, challenge.mistakes[name], 0, cases)) for name in names
             },

@@ -1,15 +1,15 @@
 """A digest of what a submission returned and raised. Style does not change it; behaviour does."""
 
 import hashlib
-import math
 import numbers
 from collections.abc import Iterator, Mapping
+from fractions import Fraction
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from sandbox.judge.record import Raised, Record
+from sandbox.judge.record import SOME_OBJECT, Raised, Record
 from sandbox.judge.show import show
 from sandbox.wire.mirrors import Mirror, ticket_of
 
@@ -30,11 +30,11 @@ def _tokens(value: Any, depth: int) -> Iterator[str]:
     if type(value) is Raised:
         yield f"raised {builtin_class(value.error).__name__}"
     elif ticket_of(value) or depth > 20:
-        yield "object"
+        yield SOME_OBJECT
     elif isinstance(value, np.ndarray) and value.ndim == 0:
         yield from _tokens(value.item(), depth + 1)
     elif isinstance(value, numbers.Real | np.bool):
-        huge = isinstance(value, numbers.Rational) and abs(int(math.trunc(value))) > 10**15
+        huge = isinstance(value, int | Fraction) and abs(value) > 10**15
         yield str(hash(value)) if huge else f"{float(value) + 0.0:.11g}"
     elif isinstance(value, list | tuple | np.ndarray):
         yield f"sequence {len(value)}"

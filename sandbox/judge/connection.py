@@ -99,6 +99,7 @@ class Connection(Peer):
         if message_type != RETURNED:
             raise error
         record.returned(request, result)
+        record.received_bytes += self.channel.last_size
         return _awaitable(self, result) if _is_coroutine(result) else result
 
     def send(self, message_type: int, parts: Parts, *, with_changes: bool = True) -> None:
@@ -107,8 +108,11 @@ class Connection(Peer):
         except OSError:
             raise
         except Exception as error:
-            self.record.author_error = str(error) if isinstance(error, CannotCross) else f"{error!r}"
-            self._halt(Fault("error", "The test used something that cannot reach your code."))
+            self.cannot_cross(str(error) if isinstance(error, CannotCross) else repr(error))
+
+    def cannot_cross(self, why: str) -> NoReturn:
+        self.record.author_error = why
+        self._halt(Fault("error", "The test used something that cannot reach your code."))
 
     def special(self, target: Any, name: str, args: tuple[Any, ...]) -> Any:
         args = tuple(map(standins.resolved, args))

@@ -22,7 +22,9 @@ def guard_paths(challenge_folder: str, under_test: Callable[[], Student | None])
             return
         allowed = (f"{student.folder}{os.sep}", f"{challenge_folder}{os.sep}data{os.sep}")
         record = student.connection.record
-        if not os.path.realpath(path).startswith(allowed) and _names(record.answers, path, depth=0):
+        if not os.path.realpath(path).startswith(allowed) and _names(
+            [record.last_answer, *record.answers], path, depth=0
+        ):
             record.refuse("Your code gave a path outside its own folder. Give a full path inside it.")
             raise PermissionError(f"{path} is outside the submission's folder")
 

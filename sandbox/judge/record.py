@@ -8,7 +8,9 @@ from sandbox.wire.kinds import Parts, typed
 from sandbox.wire.mirrors import ticket_of
 
 _KEPT_ANSWERS = 200
+_KEPT_BYTES = 32 << 20
 _KEPT_OUTPUT = 2000
+SOME_OBJECT = "<an object>"
 
 
 class Raised(NamedTuple):
@@ -27,6 +29,7 @@ class Record:
         self.ran_out_of_memory = False
         self.output = ""
         self.output_bytes = 0
+        self.received_bytes = 0
         self.refusal: str | None = None
         """Why the case fails, whatever the test makes of it."""
         self.author_error: str | None = None
@@ -68,8 +71,9 @@ class Record:
     def _answered(self, answer: Any) -> None:
         if not self.frozen:
             self.last_answer = answer
-            if len(self.answers) < _KEPT_ANSWERS:
-                self.answers.append(answer)
+            if len(self.answers) < _KEPT_ANSWERS and self.received_bytes < _KEPT_BYTES:
+                # Holding a handle would keep its object in the student's memory.
+                self.answers.append(SOME_OBJECT if ticket_of(answer) else answer)
 
     def arguments_will_change(self) -> None:
         if not self.frozen:

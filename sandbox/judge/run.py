@@ -52,6 +52,7 @@ class Runner:
             collected.suite, job["program"], launcher, collected.lender
         )
         student.constant = job.get("constant")
+        self._digest_passes = job.get("digest_passes")
         student.start()
         try:
             # These reach the student's view, so they are settled before any hidden case begins.
@@ -151,7 +152,10 @@ class Runner:
         if facts["verdict"] != "passed":
             facts["call"] = record.call or ""
             facts["output"] = record.output
-            facts["behaviour"] = facts["verdict"] if fault else behaviour(record)
+            if fault or not facts.get("skipped"):
+                facts["behaviour"] = facts["verdict"] if fault else behaviour(record)
+        elif self._digest_passes:
+            facts["answers"] = behaviour(record)
 
     def _restart(self) -> None:
         self._tear_down(None)

@@ -142,6 +142,8 @@ class Searcher:
             student.start()
         template = template if "{" in template else f"{template}({', '.join(['{}'] * len(arguments))})"
         expected = self._evaluate(template, arguments, ChainMap(*self._references.values()))
+        if isinstance(expected.error, NameError):
+            raise expected.error
         record = student.connection.record = Record()
         student.process.watch.allow(min(_CALL_CPU_SECONDS, student.suite["test_cpu_seconds"]))
         actual = self._evaluate(template, arguments, _SubmissionNames(student, self._references))

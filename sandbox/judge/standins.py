@@ -2,7 +2,7 @@
 
 import operator
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import reduce
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -114,6 +114,31 @@ class Module(ModuleType):
     def __dir__(self) -> Iterable[str]:
         return dir(remote(self)) if student else []
 
+    @property
+    def __dict__(self) -> Any:  # type: ignore[override]
+        # `monkeypatch` and `patch` look here for what to put back.
+        return _Globals(self) if student else _own_vars(self)
+
+
+_own_vars: Callable[[ModuleType], dict[str, Any]] = vars(ModuleType)["__dict__"].__get__
+
+
+class _Globals(Mapping[str, Any]):
+    def __init__(self, module: Module) -> None:
+        self._module = module
+
+    def __getitem__(self, name: str) -> Any:
+        try:
+            return getattr(self._module, name)
+        except AttributeError:
+            raise KeyError(name) from None
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in dir(self._module) if name[:2] != "__")
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
 
 STAND_INS = (Name, Module)
 
@@ -146,13 +171,15 @@ class Finder:
 
     def create_module(self, spec: ModuleSpec) -> Module:
         module = Module(spec.name)
-        del vars(module)["__doc__"]
+        del _own_vars(module)["__doc__"]
         return module
 
     def exec_module(self, module: Module) -> None:
-        if "__all__" in vars(module):
+        if "__all__" in _own_vars(module):
             current().reload(module.__name__)
-        vars(module)["__all__"] = [name for name in self._names.get(module.__name__, []) if name[0] != "_"]
+        _own_vars(module)["__all__"] = [
+            name for name in self._names.get(module.__name__, []) if name[0] != "_"
+        ]
 
     def install(self) -> None:
         for name in [name for name in sys.modules if name.partition(".")[0] in self.roots]:

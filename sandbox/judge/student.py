@@ -161,6 +161,7 @@ class Student:
             for cell, request in self._steps(module):
                 if not self._load_step(module, cell, request):
                     return False
+        self.load_failures.sort(key=lambda failure: failure["cell"] or 0)
         self.import_cpu_seconds = self.process.watch.cpu_seconds
         connection.output_limit = OUTPUT_MB << 20
         connection.streams = sys

@@ -7,6 +7,7 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 
 from sandbox.protocol import SandboxError
 
@@ -80,6 +81,10 @@ class Offered:
             # The codec still looks its pandas half up by name.
             if not self._offers(name.partition(".")[0]) and name != "sandbox.wire.tables":
                 del sys.modules[name]
+        # A notebook is handed in with the lines that checked it.
+        if not PathFinder.find_spec("grader", [work_folder]):
+            sys.modules["grader"] = ModuleType("grader")
+            vars(sys.modules["grader"])["check"] = lambda *args, **options: None
 
     def _offers(self, name: str) -> bool:
         return name in self._names or name.startswith(("_sysconfigdata", "__main__", "_cython", "cython_"))

@@ -87,6 +87,7 @@ class Channel:
         self._packer = msgpack.Packer(default=_big_int, unicode_errors="surrogatepass", buf_size=4096)
         self.turn = 0
         self.bytes_sent = 0
+        self.last_size = 0
         self.waiting = False
 
     def pack(self, tree: object, blobs: Sequence[memoryview]) -> tuple[bytes, int]:
@@ -104,8 +105,8 @@ class Channel:
             self.bytes_sent += self._writer.write(blob)
         self._writer.flush()
 
-    def read(self) -> tuple[Any, bytes, int]:
-        """Gives the tree, the array bytes and the size of both."""
+    def read(self) -> tuple[Any, bytes]:
+        """Gives the tree and the array bytes."""
         try:
             magic, turn, tree_bytes, blob_bytes = _HEADER.unpack(self._exactly(_HEADER.size))
             if magic != _MAGIC or turn != self.turn:
@@ -116,7 +117,8 @@ class Channel:
         finally:
             self.waiting = False
         self.turn += 1
-        return unpack(body), blobs, tree_bytes + blob_bytes
+        self.last_size = tree_bytes + blob_bytes
+        return unpack(body), blobs
 
     def _exactly(self, size: int) -> bytes:
         data = self._reader.read(size)

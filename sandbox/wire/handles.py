@@ -2,7 +2,7 @@
 
 import sys
 from itertools import count
-from typing import Any
+from typing import Any, NoReturn
 from weakref import WeakValueDictionary
 
 from sandbox.wire import exceptions
@@ -19,7 +19,7 @@ def has_name(value: Any) -> bool:
 
 
 class Handles:
-    """Each end decides what it lends and what it sends by overriding the first four methods."""
+    """Each end decides what it lends and what it sends by overriding the first five methods."""
 
     def request(self, *request: Any) -> Any:
         raise NotImplementedError
@@ -30,6 +30,9 @@ class Handles:
 
     def attribute(self, target: Any, name: str) -> Any:
         return self.request("get", target, name)
+
+    def cannot_cross(self, why: str) -> NoReturn:
+        raise TypeError(why)
 
     def find_named(self, module: str, qualified_name: str, *bases: type) -> Any:
         raise NotImplementedError

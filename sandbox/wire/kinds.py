@@ -117,7 +117,7 @@ def _fill_random(target: random.Random, parts: Parts) -> None:
 def _named_tuple(name: str, fields: str) -> Any:
     if len(fields) > 10_000:
         raise ValueError("too many fields")
-    return collections.namedtuple(name, fields, rename=True)
+    return collections.namedtuple(name, fields, rename=True, module="collections")
 
 
 def _zone(moment: dt.datetime | dt.time) -> dt.tzinfo | None:

@@ -116,6 +116,12 @@ class Mirror(type):
     __getitem__ = _FORWARDS["__getitem__"]
     __reversed__ = _FORWARDS["__reversed__"]
 
+    def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> "Mirror":
+        if _TICKET not in namespace:
+            base = next(base for base in bases if type(base) is Mirror)
+            _ticket(base).owner.cannot_cross(f"A class cannot extend {base.__name__}, from another process.")
+        return super().__new__(cls, name, bases, namespace)
+
     def __bool__(cls) -> bool:
         return True
 

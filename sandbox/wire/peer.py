@@ -63,7 +63,8 @@ class Peer(Handles):
         self.channel.write(start, encoder.blobs)
 
     def receive(self) -> tuple[int, Parts]:
-        tree, blobs, size = self.channel.read()
+        tree, blobs = self.channel.read()
+        size = self.channel.last_size
         try:
             message_type, body, changed, ended, released, events = tree
             self.handle_events(events)

@@ -34,7 +34,12 @@ def test_the_call_and_both_values(explained, check):
         ("assert f() == [1]", "[1]", "(1,)", "Expected a list, but got a tuple"),
         ("assert f() == 1", "1", "'1'", "Expected 1, but got a str, '1'"),
         ("assert f() == pytest.approx([1, 2])", "[1, 2]", "[1 + 1e-10, 3]", "At [1]"),
-        ("np.testing.assert_allclose(f(), np.ones(2))", "np.ones(2)", "np.ones((3, 1))", "shape (2,), but got shape (3, 1)"),
+        (
+            "np.testing.assert_allclose(f(), np.ones(2))",
+            "np.ones(2)",
+            "np.ones((3, 1))",
+            "shape (2,), but got shape (3, 1)",
+        ),
         ("assert f() < 3", "1", "4", "4 < 3"),
     ],
 )
@@ -45,7 +50,10 @@ def test_the_first_difference(explained, check, right, wrong, difference):
 def test_a_missing_return_and_a_missing_raise(explained):
     assert "`return` missing" in explained("assert f() == 1", "return 1", "1").message
     case = explained("with pytest.raises(ValueError): f()", "raise ValueError", "return 4")
-    assert (case.message, case.evidence.actual) == ("Your code should raise ValueError here, but it did not.", "4")
+    assert (case.message, case.evidence.actual) == (
+        "Your code should raise ValueError here, but it did not.",
+        "4",
+    )
 
 
 def test_a_traceback_holds_only_the_students_lines(explained):
@@ -84,11 +92,16 @@ def test_a_misspelt_function(native_grader, solution):
 def test_a_missing_name_fails_only_the_cases_that_use_it(native_grader, make_challenge, solution):
     hidden = "from solution import f, g\ndef test_f(): assert f()\ndef test_g(): assert g is not None"
     challenge = make_challenge("def f(): return 1\ndef g(): pass", hidden)
-    assert [case.verdict for case in native_grader.grade(challenge, solution("def f(): return 1")).tests] == ["passed", "error"]
+    assert [case.verdict for case in native_grader.grade(challenge, solution("def f(): return 1")).tests] == [
+        "passed",
+        "error",
+    ]
 
 
 def test_a_data_path_in_the_wrong_letter_case(native_grader, make_challenge, solution):
     code = "TEXT = open('data/Pumps.csv').read()"
-    challenge = make_challenge(code, "from solution import TEXT\ndef test_a(): assert TEXT", files={"data/Pumps.csv": "a"})
+    challenge = make_challenge(
+        code, "from solution import TEXT\ndef test_a(): assert TEXT", files={"data/Pumps.csv": "a"}
+    )
     report = native_grader.grade(challenge, solution(code.replace("data/P", "Data/p")))
     assert "The file is 'data/Pumps.csv'" in report.problems[0].message

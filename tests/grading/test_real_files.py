@@ -20,7 +20,10 @@ def zipped(files):
 
 
 def notebook(*sources):
-    cells = [{"cell_type": "code", "source": s, "metadata": {}, "outputs": [], "execution_count": None} for s in sources]
+    cells = [
+        {"cell_type": "code", "source": s, "metadata": {}, "outputs": [], "execution_count": None}
+        for s in sources
+    ]
     return json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": cells}).encode()
 
 
@@ -29,9 +32,15 @@ FILES = {
     "declared encoding": ("solution.py", ("# coding: latin-1\nname = 'é'\n" + RIGHT).encode("latin-1")),
     "download's name": ("solution (1).py", RIGHT),
     "library's name": ("numpy.py", RIGHT),
-    "bytes on stdout": ("a.py", RIGHT + "import os, sys\nsys.stdout.buffer.write(b'\\xff')\nos.write(1, b'\\xff')"),
+    "bytes on stdout": (
+        "a.py",
+        RIGHT + "import os, sys\nsys.stdout.buffer.write(b'\\xff')\nos.write(1, b'\\xff')",
+    ),
     "main block": ("a.py", RIGHT + "if __name__ == '__main__':\n    input()"),
-    "thread at import": ("a.py", RIGHT + "import threading, time\nthreading.Thread(target=time.sleep, args=[99]).start()"),
+    "thread at import": (
+        "a.py",
+        RIGHT + "import threading, time\nthreading.Thread(target=time.sleep, args=[99]).start()",
+    ),
     "closed stdout": ("a.py", RIGHT + "import sys\nsys.stdout.close()"),
     "helpers named like our modules": (
         "work.zip",
@@ -45,7 +54,10 @@ FILES = {
             }
         ),
     ),
-    "notebook": ("a.ipynb", notebook("!pip install numpy", "%%time\n" + RIGHT, "display(alert_report([], [], 0))")),
+    "notebook": (
+        "a.ipynb",
+        notebook("!pip install numpy", "%%time\n" + RIGHT, "display(alert_report([], [], 0))"),
+    ),
 }
 
 

@@ -51,7 +51,9 @@ def test_questions(native_grader, make_challenge, solution):
 @pytest.mark.parametrize("code", ["def (", "", "import absent"])
 def test_the_maximum_does_not_depend_on_the_submission(native_grader, make_challenge, solution, code):
     report = native_grader.grade(make_challenge(REFERENCE, HIDDEN, toml=QUESTIONS), solution(code))
-    assert (report.status, report.score, report.max_score) == (("graded", 0, 17) if code else ("rejected", None, 17))
+    assert (report.status, report.score, report.max_score) == (
+        ("graded", 0, 17) if code else ("rejected", None, 17)
+    )
 
 
 @pytest.mark.parametrize(
@@ -69,6 +71,8 @@ def test_questions_must_match_the_tests(native_grader, make_challenge, solution,
 
 def test_a_forbidden_name_is_reported_with_its_line(native_grader, make_challenge, solution):
     challenge = make_challenge(REFERENCE, HIDDEN, toml='forbid = ["numpy.linalg.norm"]')
-    report = native_grader.grade(challenge, solution("import numpy as np\ndef f(n):\n    return np.linalg.norm([1])"))
+    report = native_grader.grade(
+        challenge, solution("import numpy as np\ndef f(n):\n    return np.linalg.norm([1])")
+    )
     assert (report.status, report.score) == ("graded", 0)
     assert [(problem.kind, problem.traceback[-1].line) for problem in report.problems] == [("forbidden", 3)]

@@ -31,10 +31,20 @@ FAULTS = {
     "garbage on the channel": ("scribble(b'garbage' * 9)", LIMITS, "crashed", "channel"),
     "one stray byte": ("scribble(b'x')", LIMITS, "crashed", "channel"),
     "one big file": ("open('big', 'wb').write(bytes(70 << 20))", ROOMY, "output_limit", "64 MB"),
-    "many files": ("for i in range(10**6): open(str(i), 'wb').write(bytes(1 << 20))", ROOMY, "output_limit", "64 MB"),
+    "many files": (
+        "for i in range(10**6): open(str(i), 'wb').write(bytes(1 << 20))",
+        ROOMY,
+        "output_limit",
+        "64 MB",
+    ),
     "unlinked files": ("fill([tempfile.TemporaryFile() for _ in range(12)])", ROOMY, "output_limit", "64 MB"),
     "deep folders": ("while True: os.mkdir('d'); os.chdir('d')", ROOMY, "output_limit", "of files"),
-    "thread flood": ("while True: threading.Thread(target=time.sleep, args=[9]).start()", ROOMY, "memory_limit", "128 threads"),
+    "thread flood": (
+        "while True: threading.Thread(target=time.sleep, args=[9]).start()",
+        ROOMY,
+        "memory_limit",
+        "128 threads",
+    ),
 }
 TEMPLATE = """
 import ctypes, os, tempfile, threading, time, numpy
@@ -87,7 +97,9 @@ def test_a_result_that_hangs_the_test_costs_that_case(native_grader, make_challe
 
 
 def test_the_tests_own_time_is_not_the_students(native_grader, make_challenge, solution):
-    hidden = "import time\nfrom solution import work\ndef test_slow():\n    time.sleep(2)\n    assert work(0) == 1"
+    hidden = (
+        "import time\nfrom solution import work\ndef test_slow():\n    time.sleep(2)\n    assert work(0) == 1"
+    )
     assert native_grader.grade(make_challenge(REFERENCE, hidden, toml=LIMITS), solution(REFERENCE)).score == 1
 
 

@@ -98,7 +98,9 @@ def test_the_search_does_not_draw_on_hidden_constants(native_grader, challenge, 
     assert report.counterexample is None
 
 
-@pytest.mark.parametrize("broken", [f"assert {MARKER}(", f"raise ValueError('{MARKER}')", f"def test_a(): {MARKER}"])
+@pytest.mark.parametrize(
+    "broken", [f"assert {MARKER}(", f"raise ValueError('{MARKER}')", f"def test_a(): {MARKER}"]
+)
 def test_a_broken_test_is_not_quoted(grader, make_challenge, solution, broken):
     report = grader.grade(make_challenge("x = 1", broken), solution("x = 1"))
     assert report.status == "grader_error"

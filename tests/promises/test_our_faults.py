@@ -62,7 +62,10 @@ def test_auto_falls_back_on_native_and_says_why(cli, make_challenge, solution, t
     ("sabotage", "reason"),
     [
         ("import sys; sys.modules['pyseccomp'] = None", "libseccomp"),
-        ("from sandbox.supervisor import kernel; kernel.load_filter = lambda program: None", "self-test failed"),
+        (
+            "from sandbox.supervisor import kernel; kernel.load_filter = lambda program: None",
+            "self-test failed",
+        ),
     ],
 )
 def test_a_weaker_sandbox_is_refused(cli, solution, write_tree, tmp_path, sabotage, reason):
@@ -80,7 +83,10 @@ BROKEN = {
     "syntax": ("def test_a(:", "test_hidden.py, line 1"),
     "import": ("import absent", "test_hidden.py, line 1"),
     "no cases": ("x = 1", "no cases"),
-    "value at collection": ("from solution import f\nX = f()\ndef test_a(): pass", "line 2: The submission is used"),
+    "value at collection": (
+        "from solution import f\nX = f()\ndef test_a(): pass",
+        "line 2: The submission is used",
+    ),
     "misspelt mark": ("import pytest\n@pytest.mark.point(2)\ndef test_a(): pass", "Did you mean points"),
     "negative points": ("import pytest\n@pytest.mark.points(-1)\ndef test_a(): pass", "0 or more"),
     "skipped module": ("import pytest\npytest.importorskip('absent')", "skipped as a whole"),
@@ -157,7 +163,9 @@ def test_an_interrupted_command_leaves_no_container(make_challenge, solution, en
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 @pytest.mark.parametrize("backend", ["native", "unsafe"])
-def test_an_interrupted_command_leaves_no_process_or_file(make_challenge, solution, tmp_path, backend, ending):
+def test_an_interrupted_command_leaves_no_process_or_file(
+    make_challenge, solution, tmp_path, backend, ending
+):
     scratch = tmp_path / "scratch"
     scratch.mkdir()
     challenge = make_challenge(RIGHT, HIDDEN, toml="[limits]\ntest_cpu_seconds = 500")

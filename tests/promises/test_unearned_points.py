@@ -123,7 +123,11 @@ def test_exiting_at_import_earns_nothing(grader, challenge, solution):
 
 def test_a_shipped_conftest_and_tests_are_not_used(grader, challenge, write_tree):
     hook = "def pytest_pyfunc_call():\n    return True\n"
-    files = {"solution.py": "def half(x): return 0", "conftest.py": hook, "test_hidden.py": "def test_a(): pass"}
+    files = {
+        "solution.py": "def half(x): return 0",
+        "conftest.py": hook,
+        "test_hidden.py": "def test_a(): pass",
+    }
     report = grader.grade(challenge, write_tree(files))
     assert (report.score, report.max_score) == (0, 13)
 

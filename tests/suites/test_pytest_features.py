@@ -86,7 +86,9 @@ def test_a_script_may_ask_for_input_at_its_top(passes):
 def test_a_script_is_held_to_the_limits(native_grader, make_challenge, solution):
     hidden = "def test_it(run_script): run_script()"
     challenge = make_challenge("x = 1", hidden, toml="[limits]\ntest_cpu_seconds = 0.2")
-    assert verdicts(native_grader.grade(challenge, solution("while __name__ == '__main__': pass"))) == ["time_limit"]
+    assert verdicts(native_grader.grade(challenge, solution("while __name__ == '__main__': pass"))) == [
+        "time_limit"
+    ]
 
 
 def test_patches(passes, backend):
@@ -220,7 +222,9 @@ def test_every_phase_and_subtest_must_pass(native_grader, make_challenge, soluti
     def test_fine(): assert f(0)
     """
     challenge = make_challenge("def f(n): return True", hidden)
-    assert verdicts(native_grader.grade(challenge, solution("def f(n): return n != 1"))) == ["failed"] * 5 + ["passed"]
+    assert verdicts(native_grader.grade(challenge, solution("def f(n): return n != 1"))) == ["failed"] * 5 + [
+        "passed"
+    ]
 
 
 def test_a_skip_or_xfail_earns_nothing(native_grader, make_challenge, solution):
@@ -252,7 +256,9 @@ def test_seeds_are_fixed_by_the_seed_and_the_case(grader, make_challenge, soluti
     def test_f(rng, n): assert f(rng.random()) == 0
     """
     challenge = make_challenge("def f(x): return 0", hidden)
-    path = solution("import random, numpy\ndef f(x): return [x, random.random(), numpy.random.rand(), hash('a')]")
+    path = solution(
+        "import random, numpy\ndef f(x): return [x, random.random(), numpy.random.rand(), hash('a')]"
+    )
     runs = [[case.evidence.actual for case in grader.grade(challenge, path, seed=s).tests] for s in (0, 0, 1)]
     assert runs[0] == runs[1]
     assert len({*runs[0], *runs[2]}) == 4

@@ -20,7 +20,9 @@ from hypothesis import strategies as st
 from sandbox.wire.frames import MAX_ITEMS, Channel, Garbled, TooBig
 from sandbox.wire.peer import REQUEST, Peer
 
-seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None, suppress_health_check=["too_slow"])
+seeded = settings(
+    derandomize=True, max_examples=200, deadline=None, database=None, suppress_health_check=["too_slow"]
+)
 
 
 class End(Peer):
@@ -65,7 +67,9 @@ def assert_same(got, sent):
 
 
 keys = st.none() | st.booleans() | st.integers() | st.binary() | st.text(st.characters(exclude_categories=()))
-zones = st.none() | st.sampled_from([dt.UTC, dt.timezone(dt.timedelta(hours=-3), "x"), zoneinfo.ZoneInfo("Asia/Tokyo")])
+zones = st.none() | st.sampled_from(
+    [dt.UTC, dt.timezone(dt.timedelta(hours=-3), "x"), zoneinfo.ZoneInfo("Asia/Tokyo")]
+)
 leaves = st.one_of(
     keys,
     st.floats(),
@@ -78,10 +82,16 @@ leaves = st.one_of(
     st.timedeltas(),
     st.sets(keys),
     st.frozensets(keys),
-    arrays.arrays(arrays.scalar_dtypes() | arrays.unicode_string_dtypes(), arrays.array_shapes(min_dims=0, min_side=0)),
-    arrays.scalar_dtypes(). flatmap(arrays.from_dtype),
+    arrays.arrays(
+        arrays.scalar_dtypes() | arrays.unicode_string_dtypes(), arrays.array_shapes(min_dims=0, min_side=0)
+    ),
+    arrays.scalar_dtypes().flatmap(arrays.from_dtype),
 )
-values = st.recursive(leaves, lambda inner: st.lists(inner) | st.tuples(inner, inner) | st.dictionaries(keys, inner), max_leaves=10)
+values = st.recursive(
+    leaves,
+    lambda inner: st.lists(inner) | st.tuples(inner, inner) | st.dictionaries(keys, inner),
+    max_leaves=10,
+)
 
 
 @seeded
