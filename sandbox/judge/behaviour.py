@@ -33,9 +33,10 @@ def _tokens(value: Any, depth: int) -> Iterator[str]:
         yield SOME_OBJECT
     elif isinstance(value, np.ndarray) and value.ndim == 0:
         yield from _tokens(value.item(), depth + 1)
+    elif isinstance(value, int | Fraction) and not -(10**15) < value < 10**15:
+        yield str(hash(value))
     elif isinstance(value, numbers.Real | np.bool):
-        huge = isinstance(value, int | Fraction) and abs(value) > 10**15
-        yield str(hash(value)) if huge else f"{float(value) + 0.0:.11g}"
+        yield f"{float(value) + 0.0:.11g}"
     elif isinstance(value, list | tuple | np.ndarray):
         yield f"sequence {len(value)}"
         for item in value:
