@@ -37,7 +37,7 @@ def start_command(challenge: str, folder: Path | None) -> None:
             f"Your work folder is {folder}. Read prompt.md, and write your code in {', '.join(starter)}."
         )
     else:
-        click.echo(f"Wrote {', '.join(written)} in {folder}." if written else f"{folder} is up to date.")
+        click.echo(f"Wrote {', '.join(written)}." if written else "There was nothing to add or update.")
     if kept:
         click.echo(f"Kept your own {', '.join(kept)}.")
     click.echo(f"To run the public tests: grader check {shlex.quote(folder.as_posix())}")

@@ -22,4 +22,4 @@ def warm_judge(work_folder: Path) -> Iterator[Pool]:
             pool.warm(Needs.of(packages, int(settings.get("limits", {}).get("memory_mb", 0))))
         yield pool
     finally:
-        pool.close()
+        pool.close(wait=False)

@@ -1,0 +1,1 @@
+from student_course import challenge, start, work  # noqa: F401
