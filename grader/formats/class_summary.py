@@ -29,7 +29,7 @@ class Group:
     key: str
     students: int = 0
     titles: Sequence[str] = ()
-    example: Sequence[tuple[str, str]] = ()
+    example: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(slots=True)
@@ -154,9 +154,10 @@ class ClassSummary:
         key = _key([(case.id, case.verdict, case.behaviour) for case in failing])
         group = self._groups.setdefault(key, Group(key))
         group.students += 1
-        if group.students > 1 and not group.titles:  # Most groups stay at one, and need no description.
+        if group.students == 2:  # Most groups stay at one, and are never shown.
             group.titles = list(dict.fromkeys(case.title for case in failing))
-            group.example = _example(failing[0])
+        # Members may word an error differently, and the order of adding must not show.
+        group.example = min(filter(None, (group.example, _example(failing[0]))))
         return group
 
 
@@ -168,7 +169,7 @@ def _key(value: object) -> str:
     return blake2b(ascii(value).encode(), digest_size=6).hexdigest()
 
 
-def _example(case: Case) -> list[tuple[str, str]]:
+def _example(case: Case) -> tuple[tuple[str, str], ...]:
     call, expected, actual = (
         (case.evidence.call, case.evidence.expected, case.evidence.actual) if case.evidence else (None,) * 3
     )
@@ -177,4 +178,4 @@ def _example(case: Case) -> list[tuple[str, str]]:
         "Expected": expected,
         "Got": actual or case.message or wording.VERDICTS[case.verdict],
     }
-    return [(label, text[:_EXAMPLE_LENGTH]) for label, text in facts.items() if text]
+    return tuple((label, text[:_EXAMPLE_LENGTH]) for label, text in facts.items() if text)

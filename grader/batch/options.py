@@ -1,0 +1,24 @@
+"""What the instructor asked of a batch."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.lms.gradebook import Missing
+from grader.lms.naming import Lms
+
+
+@dataclass(frozen=True)
+class Options:
+    submissions: Path
+    out: Path
+    lms: Lms | None = None
+    seed: int = 0
+    counterexamples: bool = True
+    only: tuple[str, ...] = ()
+    dry_run: bool = False
+    never_lower: bool = False
+    forget_absent: bool = False
+    adjustments: Path | None = None
+    gradebook: Path | None = None
+    column: str | None = None
+    missing: Missing = "blank"

@@ -1,0 +1,152 @@
+"""A batch from start to end: check every input, grade, then write what concerns the whole class."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from grader.batch.closing import Closing
+from grader.batch.folder import GRADEBOOK, GRADES, INDEX, STORE, Folder, check_place
+from grader.batch.marking import Marker, Task
+from grader.batch.options import Options
+from grader.batch.parallel import as_they_come
+from grader.batch.progress import progress
+from grader.batch.roll import Roll, call_roll
+from grader.batch.store import Store, open_store
+from grader.batch.tally import Tally
+from grader.challenge.model import Challenge
+from grader.errors import InputError
+from grader.formats import class_page
+from grader.grading.engine import Grader
+from grader.lms.adjustments import apply, read_adjustments
+from grader.lms.downloads import Entry, open_download
+from grader.lms.gradebook import Filled, Grade, Gradebook, read_gradebook
+from grader.report import Adjustment, Report
+
+Adjustments = Mapping[str, Sequence[Adjustment]]
+
+
+def run_batch(grader: Grader, challenge: Challenge, options: Options, say: Callable[[str], None]) -> int:
+    """Returns how many students had a grader error. Raises SuiteError or SandboxError before grading."""
+    check_place(options, challenge.folder)
+    gradebook = read_gradebook(options.gradebook, options.column) if options.gradebook else None
+    with open_download(options.submissions, options.lms) as download:
+        if gradebook:
+            gradebook.fill(map(_ungraded, download.entries))  # Refuses another class's gradebook.
+        blank = _blank_report(grader, challenge)
+        folder = None if options.dry_run else Folder(options.out)
+        if folder:
+            folder.create()
+        with open_store(options.out / STORE, dry_run=options.dry_run) as store:
+            _check_challenge(store, challenge, options)
+            roll = call_roll(download.entries, store, options)
+            adjustments = _adjustments(store, roll, blank, options)
+            store.set_challenge(challenge.name, challenge.title)
+            _update_names(store, folder, roll)
+
+            tally = Tally(challenge.title, challenge.digest, [question.name for question in blank.questions])
+            _mark_all(Marker(grader, challenge, options), store, folder, roll, adjustments, tally)
+
+            filled = _fill(gradebook, roll, tally, options) if gradebook else None
+            closing = Closing(options, download, roll, tally, filled)
+            if folder:
+                _write_class(folder, closing, changed=store.has_pending() or bool(roll.forgotten))
+            # Until it has been said what moved, the run is not finished.
+            say(closing.text())
+            store.settle()
+    return tally.failures
+
+
+def _blank_report(grader: Grader, challenge: Challenge) -> Report:
+    scheme = grader.scheme(challenge)
+    return Report(
+        challenge=challenge.name,
+        title=challenge.title,
+        status="graded",
+        score=0,
+        max_score=scheme.max_score,
+        questions=scheme.score(()).questions,
+    )
+
+
+def _check_challenge(store: Store, challenge: Challenge, options: Options) -> None:
+    """A fix may be made in a copy of the challenge, or change its title; but not both at once."""
+    name, title = store.challenge() or (challenge.name, challenge.title)
+    if name != challenge.name and title != challenge.title:
+        raise InputError(f"{options.out} holds the results of {name}. Choose another --out.")
+
+
+def _adjustments(store: Store, roll: Roll, blank: Report, options: Options) -> Adjustments:
+    """Those in the file, or else those of the last run; each one is tried before anything is graded."""
+    students = [entry.student for entry in roll.everyone]
+    if options.adjustments:
+        maxima = {question.name: question.max_score for question in blank.questions}
+        found = read_adjustments(options.adjustments, students, maxima)
+        source = str(options.adjustments)
+    else:
+        found = {roll.renamed.get(student, student): kept for student, kept in store.adjustments().items()}
+        source = "The adjustments of an earlier run, which --adjustments replaces"
+    for student in students:
+        try:
+            apply(blank, found.get(student, ()))
+        except InputError as error:
+            raise InputError(f"{source}, for {student}: {error}") from None
+    return found
+
+
+def _update_names(store: Store, folder: Folder | None, roll: Roll) -> None:
+    if folder:
+        for student in [*roll.renamed, *roll.forgotten]:
+            folder.remove_student(student)
+    for old, new in roll.renamed.items():
+        store.rename(old, new)
+    for student in roll.forgotten:
+        store.forget(student)
+
+
+def _mark_all(
+    marker: Marker, store: Store, folder: Folder | None, roll: Roll, adjustments: Adjustments, tally: Tally
+) -> None:
+    """Only this thread saves, so nothing that Ctrl-C cuts short is ever taken for a result."""
+    known = store.students() | roll.chosen
+    entries = [entry for entry in roll.everyone if entry.student in known]
+    absent = {entry.student for entry in roll.absent}
+
+    def tasks() -> Iterator[Task]:
+        for entry in entries:
+            student = entry.student
+            skipped = student not in roll.chosen and student not in absent
+            yield Task(
+                entry, store.history(student), adjustments.get(student, []), student in absent, skipped
+            )
+
+    with progress(len(entries)) as advance, as_they_come(marker.mark, tasks(), marker.threads) as results:
+        for marked in results:
+            if marked.record != marked.task.history.latest:
+                store.save(marked.record)
+            if folder:
+                folder.write_student(marked.record.entry, marked.report, marked.record.result.code)
+            tally.add(marked)
+            advance()
+
+
+def _fill(gradebook: Gradebook, roll: Roll, tally: Tally, options: Options) -> Filled:
+    # Someone whom --only left ungraded did hand in, and must not get the zero for missing work.
+    graded = {grade.student for grade in tally.grades}
+    ungraded = [_ungraded(entry) for entry in roll.present if entry.student not in graded]
+    filled = gradebook.fill(sorted([*tally.grades, *ungraded], key=lambda g: g.student), options.missing)
+    filled.left_alone |= {g.student: "not graded yet" for g in ungraded if g.student in filled.left_alone}
+    return filled
+
+
+def _ungraded(entry: Entry) -> Grade:
+    return Grade(entry.student, "grader_error", None, 0, lms=entry.lms, lms_id=entry.lms_id)
+
+
+def _write_class(folder: Folder, closing: Closing, changed: bool) -> None:
+    tally = closing.tally
+    folder.write(GRADES, tally.grades_csv())
+    folder.write(INDEX, class_page.render(tally.summary))
+    closing.not_in_zip = folder.zip_feedback(sorted(tally.with_feedback, key=lambda entry: entry.student))
+    if closing.filled:
+        folder.write(GRADEBOOK, closing.filled.content)
+    elif changed and (folder.path / GRADEBOOK).exists():
+        folder.remove(GRADEBOOK)
+        closing.notes.append(f"{GRADEBOOK} was out of date and is removed. --gradebook writes it again.")

@@ -1,0 +1,80 @@
+"""grader batch"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from grader.cli.options import sandbox_option, seed_option, warm_pool
+from grader.errors import ChallengeError
+from grader.formats.escaping import visible
+from grader.notices import notify
+from sandbox.host.pool import Choice
+from sandbox.protocol import SandboxError, SuiteError
+
+_CSV_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command("batch")
+@click.argument("challenge")
+@click.argument("submissions", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder for results."
+)
+@click.option("--jobs", type=click.IntRange(min=1), help="How many run at once.  [default: one a core]")
+@click.option(
+    "--lms",
+    type=click.Choice(["canvas", "moodle", "blackboard", "brightspace", "folder"]),
+    help="What SUBMISSIONS is, should the names in it mislead.",
+)
+@click.option("--dry-run", is_flag=True, help="Grade and show what would move, but write nothing.")
+@click.option("--only", multiple=True, metavar="STUDENT", help="Grade just this student, afresh. Repeatable.")
+@click.option("--never-lower", is_flag=True, help="Keep the earlier grade where the new one is lower.")
+@click.option("--forget-absent", is_flag=True, help="Drop earlier results of students not in SUBMISSIONS.")
+@click.option("--adjustments", type=_CSV_FILE, help="CSV with student,question,points,reason.")
+@click.option("--gradebook", type=_CSV_FILE, help="A Canvas gradebook or Moodle worksheet to fill a copy of.")
+@click.option("--column", help="The gradebook's column to fill.")
+@click.option(
+    "--missing",
+    type=click.Choice(["blank", "zero"]),
+    default="blank",
+    show_default=True,
+    help="What the gradebook gets for a student with nothing gradable.",
+)
+@click.option(
+    "--counterexamples/--no-counterexamples",
+    default=True,
+    show_default=True,
+    help="Search for a small call that each wrong submission fails.",
+)
+@seed_option
+@sandbox_option
+def batch_command(challenge: str, jobs: int | None, sandbox: Choice, **asked: Any) -> None:
+    """Grade SUBMISSIONS (a folder, or an LMS's download as it comes) against CHALLENGE.
+
+    Run the same command again to resume, or to regrade after the challenge or a submission changed.
+
+    Exits with 0 if every submission has a result, 2 for wrong usage and 3 if the grader failed on any.
+    """
+    if not asked["gradebook"] and (asked["column"] or asked["missing"] != "blank"):
+        raise click.UsageError("--column and --missing need --gradebook.")
+    with warm_pool(sandbox, challenge, jobs) as pool:
+        from grader.batch.options import Options
+        from grader.batch.run import run_batch
+        from grader.challenge.model import load_challenge
+        from grader.grading.engine import Grader
+
+        options = Options(**asked)
+        try:
+            failures = run_batch(Grader(pool), load_challenge(challenge), options, click.echo)
+        except SuiteError as error:
+            raise ChallengeError(visible(f"The challenge cannot be loaded. {error.args[-1]}")) from None
+        except SandboxError as error:
+            notify(visible(f"Error: Nothing was graded. {error}"))
+            sys.exit(3)
+        except KeyboardInterrupt:
+            if not options.dry_run:
+                notify("\nThe results so far are saved. Run the same command to go on.")
+            raise
+    sys.exit(3 if failures else 0)
