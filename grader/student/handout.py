@@ -32,7 +32,7 @@ def handout_files(challenge: Challenge, grader: Grader) -> dict[str, bytes]:
         hidden=sorted(
             (worth for case, worth in worths if case["hidden"]), key=lambda w: (w.question or "", w.points)
         ),
-        files={path: fingerprint(content) for path, content in sorted(given.items())},
+        files={path: fingerprint(path, content) for path, content in sorted(given.items())},
     )
     return (
         challenge.starter_files | given | {MANIFEST_FILE: f"{manifest.model_dump_json(indent=1)}\n".encode()}

@@ -33,9 +33,12 @@ class Manifest(Model):
     """The fingerprint of each file in the hand-out, the starter aside."""
 
 
-def fingerprint(content: bytes) -> str:
-    """Git and editors on Windows change line ends unasked."""
-    return hashlib.sha256(content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")).hexdigest()
+def fingerprint(path: str, content: bytes) -> str:
+    """Blind to what is changed unasked: line ends by git, and trailing blanks by an editor that saves."""
+    content = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    if not path.startswith("data/"):
+        content = b"\n".join(line.rstrip() for line in content.rstrip().splitlines())
+    return hashlib.sha256(content).hexdigest()
 
 
 def parse_manifest(content: bytes, shown: str) -> Manifest:

@@ -7,7 +7,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from grader.errors import Rejected
+from grader.errors import InputError, Rejected
 from grader.formats import render, wording
 from grader.report import StudentReport
 from grader.student.checking import check_work
@@ -42,14 +42,14 @@ def check(folder: str | os.PathLike[str] = ".", *, question: str | None = None) 
 
     In a notebook it checks the cells that you have run, saved or not.
     """
-    path = find_work_folder(Path(folder))
     shell = _shell()
-    with warm_judge(path) as pool:
-        opened = open_work_folder(path)
-        work = opened.read_work(Path(folder))
-        if shell:
-            work = _as_run(work, opened, _history(shell))
-        report = ShownReport(**dict(check_work(pool, opened, work, question)))
+    try:
+        report = ShownReport(**dict(_check(Path(folder), question, shell)))
+    except InputError as error:
+        # IPython shows these lines in place of a traceback through our code.
+        lines = [f"Error: {error}"]
+        vars(error)["_render_traceback_"] = lambda: lines
+        raise
     if shell:
         report._ipython_display_()
     else:
@@ -57,6 +57,14 @@ def check(folder: str | os.PathLike[str] = ".", *, question: str | None = None) 
 
         print_report(report)
     return report
+
+
+def _check(path: Path, question: str | None, shell: Any) -> StudentReport:
+    found = find_work_folder(path)
+    with warm_judge(found) as pool:
+        folder = open_work_folder(found)
+        work = folder.read_work(path)
+        return check_work(pool, folder, _as_run(work, folder, _history(shell)) if shell else work, question)
 
 
 def _shell() -> Any:

@@ -38,8 +38,8 @@ def start_in(folder: Path, handout: Mapping[str, bytes]) -> Started:
             elif not (path.exists() or path.is_symlink()):
                 if name not in starter or not renamed:
                     write[name] = content
-            elif (present := fingerprint(path.read_bytes())) != fingerprint(content):
-                if name == MANIFEST_FILE or present == unedited.get(name):
+            elif (present := path.read_bytes()) != content:
+                if name == MANIFEST_FILE or fingerprint(name, present) == unedited.get(name):
                     write[name] = content
                 else:
                     kept.append(name)

@@ -62,7 +62,7 @@ def _as_given(folder: Path, name: str, manifest: Manifest) -> bytes:
     if not (folder / name).is_file():
         raise InputError(f"{name} is missing from {folder}. To get it back, {advice}.")
     content = (folder / name).read_bytes()
-    if fingerprint(content) != manifest.files[name]:
+    if fingerprint(name, content) != manifest.files[name]:
         raise InputError(
             f"{name} in {folder} has been changed, and grading uses the original. "
             f"Rename your version to keep it. Then, to get the original back, {advice}."

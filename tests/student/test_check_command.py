@@ -128,9 +128,9 @@ def test_an_edited_or_missing_handout_file_is_named(work, name, content, message
         check(work)
 
 
-def test_windows_line_ends_and_notes_in_the_prompt_are_not_edits(work):
+def test_line_ends_trailing_blanks_and_notes_in_the_prompt_are_not_edits(work):
     for name in ("test_public.py", "challenge.toml", "handout.json"):
-        (work / name).write_bytes(b"\xef\xbb\xbf" + (work / name).read_bytes().replace(b"\n", b"\r\n"))
+        (work / name).write_bytes(b"\xef\xbb\xbf" + (work / name).read_bytes().replace(b"\n", b" \r\n"))
     (work / "prompt.md").write_text("My notes")
     assert check(work).percent == 100
 
@@ -183,3 +183,14 @@ def test_watch_checks_again_after_each_save(work):
             assert watcher.wait(30) == 130
         finally:
             watcher.kill()
+
+
+def test_a_package_is_offered_and_a_missing_one_is_named(cli, start, make_challenge):
+    code = "import sortedcontainers\ndef least(xs): return sortedcontainers.SortedList(xs)[0]\n"
+    public = "from solution import least\ndef test_it(): assert least([2, 1]) == 1"
+    work = start(make_challenge(code, public=public, toml='packages = ["sortedcontainers"]'))
+    (work / "solution.py").write_text(code)
+    assert check(work).percent == 100
+    done = cli("start", make_challenge(code, public=public, toml='packages = ["sortedcontainers<1"]'))
+    assert done.returncode == 2
+    assert "pip install 'sortedcontainers<1'" in done.stderr

@@ -28,6 +28,8 @@ def run(work, tmp_path, monkeypatch):
                 shown.append(content["data"].get("text/markdown") or content["data"]["text/plain"])
             elif message["msg_type"] == "stream":
                 shown.append(content["text"])
+            elif message["msg_type"] == "error":
+                shown.extend(content["traceback"])
 
         for cell in cells:
             client.execute_interactive(cell, output_hook=keep, timeout=120, stop_on_error=False)
@@ -64,6 +66,9 @@ def test_a_notebook_is_checked_as_it_was_run_and_shown_once(run, work):
     assert "cells that you have run" not in shown
     assert "did not run" not in shown
     assert run("report.score", "report") == ["4.0", shown]
+
+    (shown,) = run("grader.check(question='q9')")
+    assert shown.startswith("Error: There is no question named q9.")
 
 
 def test_a_notebook_that_calls_check_loses_nothing_when_graded(grader, challenge, write_tree):
