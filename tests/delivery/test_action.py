@@ -1,5 +1,6 @@
 """Runs the action's own shell steps and the GitLab recipes' scripts, and lints the workflows."""
 
+import csv
 import os
 import re
 import shutil
@@ -10,7 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 import yaml
-from installations import RIGHT, ROOT, WRONG, commit_all, succeed
+from installations import ROOT, WRONG, commit_all, succeed
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 _, INSTALL, RUN = ACTION["runs"]["steps"]
@@ -54,7 +55,32 @@ def repository(write_tree, make_challenge):
     return folder
 
 
-def test_the_action(source, repository, tmp_path):
+@pytest.fixture
+def course(cli, repository, tmp_path):
+    """A running course server, as the variables by which a student reaches it."""
+    folder = tmp_path / "course"
+    cli("course", "new", folder, "--challenge", repository / "challenges/my example")
+    (folder / "roster.csv").write_text("student\ns001\n")
+    (invited,) = csv.DictReader(cli("course", "invite", folder).stdout.splitlines())
+    command = [sys.executable, "-m", "grader", "serve", folder, "--port", "0", "--sandbox", "native"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            url = next(found[0] for line in server.stderr if (found := re.search(r"http://\S+", line)))
+            yield {"GRADER_URL": url, "GRADER_TOKEN": invited["token"]}
+        finally:
+            server.terminate()
+
+
+def test_a_student_starts_from_the_course_server_and_submits_from_gitlab(cli, course, tmp_path):
+    assert cli("start", "my example", env=course).returncode == 0
+    assert cli("start", "alert-report", env=course).returncode == 0
+    work = tmp_path / "my example"
+    (work / "solution.py").write_text("def double(x):\n    return x + x\n")
+    assert "1 of 1 point on the public tests" in run_job("student.yml", "check", work)
+    assert "2 of 2 points" in run_job("student.yml", "submit", work, **course)
+
+
+def test_the_action(source, repository, course, tmp_path):
     outputs, summary = tmp_path / "outputs", tmp_path / "summary"
 
     def step(step, **inputs):
@@ -97,9 +123,11 @@ def test_the_action(source, repository, tmp_path):
     shutil.copy(repository / odd_name, repository / "work/solution.py")
     assert step(RUN, command="check", submission="work").returncode == 0
 
-    unsent = step(RUN, command="submit", submission="work", url="not an address", token="abc")
-    assert unsent.returncode == 2
-    assert "course server's address" in unsent.stderr
+    sent = step(
+        RUN, command="submit", submission="work", url=course["GRADER_URL"], token=course["GRADER_TOKEN"]
+    )
+    assert sent.returncode == 1, sent.stderr
+    assert "1 of 2 points" in sent.stdout
 
     for wrong in ({"command": "garde"}, {"command": "grade"}):
         refused = step(RUN, **wrong)
@@ -114,13 +142,10 @@ def run_job(recipe, job, cwd, **variables):
     return succeed(*BASH, "\n".join(pipeline[job]["script"]), cwd=cwd, env=env)
 
 
-def test_the_gitlab_recipes(cli, repository, tmp_path):
+def test_the_instructors_gitlab_recipe(cli, repository, tmp_path):
     assert "my example" in run_job("instructor.yml", "verify", repository)
 
     cli("start", "alert-report", "work")
-    shutil.copy(RIGHT, tmp_path / "work/solution.py")
-    assert "on the public tests" in run_job("student.yml", "check", tmp_path / "work")
-
     shutil.copy(WRONG, tmp_path / "work/solution.py")
     commit_all(tmp_path / "work")
     shutil.copytree(ROOT / "challenges/alert-report", repository / "challenges/alerts")

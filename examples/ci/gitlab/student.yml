@@ -1,5 +1,6 @@
 # In a student's project, as .gitlab-ci.yml. The work folder is the project's root.
 # Set the CI/CD variable GRADER_SOURCE to the course's copy of the grader, as pip takes it: git+https://...
+# Add the challenge's `packages` to the pip line.
 default:
   image: python:3.12
   before_script:
