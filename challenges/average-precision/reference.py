@@ -17,8 +17,8 @@ def _checked(scores, labels):
 
 def _steps(scores, faulty):
     """The alerts raised and the faults found at each distinct score, from high to low."""
-    _, group = np.unique(scores, return_inverse=True)
-    return np.bincount(group)[::-1].cumsum(), np.bincount(group, weights=faulty)[::-1].cumsum()
+    _, group = np.unique(-scores, return_inverse=True)
+    return np.bincount(group).cumsum(), np.bincount(group, weights=faulty).cumsum()
 
 
 def average_precision(scores, labels):

@@ -21,7 +21,7 @@ def random_pumps(rng, count, levels):
 
 def large_fleet(rng):
     """Four routes, each in order of score, which keeps the cost of a plain Python sort low."""
-    scores = np.sort(rng.integers(1_000_000, size=(4, 75_000))).ravel() / 1_000_000
+    scores = np.sort(rng.integers(10_000_000, size=(4, 125_000))).ravel() / 10_000_000
     return scores, (rng.random(scores.size) < 0.25 + scores / 2).astype(int)
 
 
@@ -84,6 +84,14 @@ def test_empty():
     """An empty route is valid"""
     check(average_precision([], []), None)
     check(average_precision(np.array([]), np.array([])), None)
+
+
+@pytest.mark.hint("What does negating or subtracting do to a whole number that cannot be negative?")
+def test_unsigned_scores():
+    """Scores may arrive as unsigned integers"""
+    # float64 comes first, so that a slip which has nothing to do with the type looks different.
+    for dtype in (np.float64, np.uint8):
+        check(average_precision(np.array([0, 200], dtype=dtype), [0, 1]), 1.0)
 
 
 @pytest.mark.hint("True and 1.0 both mean a fault, but not every operator treats them as it does 1.")

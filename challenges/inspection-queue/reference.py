@@ -14,7 +14,7 @@ def inspection_queue(scores, capacity, ties):
     order = np.argsort(-scores, kind="stable")
     ranked = -scores[order]
     if ties == "all":
-        group_start = np.searchsorted(ranked, ranked, side="left")
+        group_start = np.searchsorted(ranked, ranked)
         return order[group_start < capacity].tolist()
     if ties == "none":
         group_end = np.searchsorted(ranked, ranked, side="right")

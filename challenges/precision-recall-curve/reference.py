@@ -17,10 +17,10 @@ def _checked(scores, labels):
 
 def _steps(scores, faulty):
     """The distinct scores from high to low, with the alerts raised and the faults found at each."""
-    thresholds, group = np.unique(scores, return_inverse=True)
-    alerts = np.bincount(group)[::-1].cumsum()
-    found = np.bincount(group, weights=faulty)[::-1].cumsum()
-    return thresholds[::-1], alerts, found
+    negated, group = np.unique(-scores, return_inverse=True)
+    alerts = np.bincount(group).cumsum()
+    found = np.bincount(group, weights=faulty).cumsum()
+    return -negated, alerts, found
 
 
 def precision_recall_curve(scores, labels):

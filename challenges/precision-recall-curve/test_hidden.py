@@ -29,8 +29,9 @@ def random_pumps(rng, count, levels):
 
 
 def large_fleet(rng):
-    """Four routes, each in order of score, which keeps the cost of a plain Python sort low."""
-    scores = np.sort(rng.integers(81_000, size=(4, 90_000))).ravel() / 81_000
+    """Most pumps share the top score: every recount is then long, while the curve and a sort stay short."""
+    scores = np.ones(500_000)
+    scores[rng.choice(scores.size, size=50_000, replace=False)] = rng.integers(10**7, size=50_000) / 10**7
     return scores, (rng.random(scores.size) < 0.25 + scores / 2).astype(int)
 
 
@@ -84,6 +85,15 @@ def test_empty():
     """An empty route has no points"""
     check(precision_recall_curve([], []), [])
     check(precision_recall_curve(np.array([]), np.array([])), [])
+
+
+@pytest.mark.hint("What does negating or subtracting do to a whole number that cannot be negative?")
+def test_unsigned_scores():
+    """Scores may arrive as unsigned integers"""
+    # float64 comes first, so that a slip which has nothing to do with the type looks different.
+    for dtype in (np.float64, np.uint8):
+        curve = precision_recall_curve(np.array([0, 200], dtype=dtype), [1, 1])
+        check(curve, [(200, 1, 1, 0.5), (0, 2, 1, 1)])
 
 
 @pytest.mark.hint("True and 1.0 both mean a fault, but not every operator treats them as it does 1.")
@@ -210,9 +220,9 @@ def test_random_route(rng, levels, form):
 def test_large_fleet(rng):
     """A large fleet finishes in time"""
     scores, labels = large_fleet(rng)
-    expected = reference.precision_recall_curve(scores, labels)
-    curve = precision_recall_curve(scores, labels)
+    curve = precision_recall_curve(scores.copy(), labels.copy())
     assert isinstance(curve, list)
+    expected = reference.precision_recall_curve(scores, labels)
     assert len(curve) == len(expected)
     # pytest.approx is too slow for this many points, so each key is compared as one array.
     assert all(isinstance(point, dict) and len(point) == len(KEYS) for point in curve)

@@ -45,4 +45,8 @@ valid = st.builds(spell, rows(SCORES, 0) | rows(CLOSE, 2), st.sampled_from(SPELL
 # Invalid input has entries of its own in CALLS, so that the search tries every example of it.
 invalid = st.sampled_from(INVALID).map(deepcopy)
 
-CALLS = {"roc_auc": valid, "roc_auc({}, {})": invalid}
+CALLS = {
+    "roc_auc": valid,
+    "roc_auc({}, {})": invalid,
+    "roc_auc({}, [0, 1])": st.builds(lambda: (np.array([0, 200], dtype=np.uint8),)),
+}

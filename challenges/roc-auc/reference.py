@@ -17,10 +17,11 @@ def _checked(scores, labels):
 
 def roc_auc(scores, labels):
     scores, faulty = _checked(scores, labels)
-    faults, healthy = scores[faulty], np.sort(scores[~faulty])
+    # Negated, so that the highest score sorts first.
+    faults, healthy = np.sort(-scores[faulty]), -scores[~faulty]
     pairs = len(faults) * len(healthy)
     if not pairs:
         return None
-    wins = np.searchsorted(healthy, faults, side="left").sum()
-    ties = np.searchsorted(healthy, faults, side="right").sum() - wins
+    wins = np.searchsorted(faults, healthy).sum()
+    ties = np.searchsorted(faults, healthy, side="right").sum() - wins
     return float((wins + ties / 2) / pairs)

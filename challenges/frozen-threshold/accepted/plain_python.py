@@ -23,7 +23,8 @@ class AlertRule:
         validate(scores, labels)
         if max_alerts < 0:
             raise ValueError("the limit is negative")
-        faults = [float(score) for score, label in zip(scores, labels, strict=True) if label]
+        scores = [float(score) for score in scores]
+        faults = [score for score, label in zip(scores, labels, strict=True) if label]
         rule = AlertRule()
         rule.threshold = min((f for f in faults if sum(s >= f for s in scores) <= max_alerts), default=None)
         return rule
@@ -31,7 +32,7 @@ class AlertRule:
     def assess(self, scores, labels):
         validate(scores, labels)
         pumps = [] if self.threshold is None else zip(scores, labels, strict=True)
-        visited = [int(label) for score, label in pumps if score >= self.threshold]
+        visited = [int(label) for score, label in pumps if float(score) >= self.threshold]
         return {
             "alerts": len(visited),
             "precision": sum(visited) / len(visited) if visited else None,

@@ -1,0 +1,34 @@
+"""float32 scores are compared in their own type.
+
+numpy rounds a Python float to the array's type before comparing, which can move the threshold onto a
+score that lies below it. Convert the scores to float64 first.
+"""
+
+import numpy as np
+
+
+def _checked(scores, labels):
+    scores = np.asarray(scores)
+    labels = np.asarray(labels)
+    if scores.ndim != 1 or labels.ndim != 1:
+        raise ValueError("scores and labels must be one-dimensional")
+    if len(scores) != len(labels):
+        raise ValueError("scores and labels must have the same length")
+    if not np.isfinite(scores).all():
+        raise ValueError("scores must be finite")
+    if not ((labels == 0) | (labels == 1)).all():
+        raise ValueError("labels must be 0 or 1")
+    return scores, labels == 1
+
+
+def alert_report(scores, labels, threshold):
+    scores, faulty = _checked(scores, labels)
+    if np.isnan(threshold):
+        raise ValueError("the threshold must not be NaN")
+    alerted = scores >= threshold
+    alerts = int(alerted.sum())
+    faults = int(faulty.sum())
+    found = int((alerted & faulty).sum())
+    precision = found / alerts if alerts else None
+    recall = found / faults if faults else None
+    return {"alerts": alerts, "precision": precision, "recall": recall}

@@ -1,0 +1,37 @@
+"""Unsigned scores are negated in their own type.
+
+An unsigned integer cannot be negative, so it wraps round to a large value, while 0 stays 0 and jumps to
+the top of the ranking. Convert the scores to float64 before doing any arithmetic on them.
+"""
+
+import numpy as np
+
+
+def _checked(scores, labels):
+    scores = np.asarray(scores)
+    labels = np.asarray(labels)
+    if scores.ndim != 1 or labels.ndim != 1:
+        raise ValueError("scores and labels must be one-dimensional")
+    if len(scores) != len(labels):
+        raise ValueError("scores and labels must have the same length")
+    if not np.isfinite(scores).all():
+        raise ValueError("scores must be finite")
+    if not ((labels == 0) | (labels == 1)).all():
+        raise ValueError("labels must be 0 or 1")
+    return scores, labels == 1
+
+
+def _steps(scores, faulty):
+    """The alerts raised and the faults found at each distinct score, from high to low."""
+    _, group = np.unique(-scores, return_inverse=True)
+    return np.bincount(group).cumsum(), np.bincount(group, weights=faulty).cumsum()
+
+
+def average_precision(scores, labels):
+    scores, faulty = _checked(scores, labels)
+    if not faulty.any():
+        return None
+    alerts, found = _steps(scores, faulty)
+    precision = found / alerts
+    rise = np.diff(found / faulty.sum(), prepend=0)
+    return float(np.sum(rise * precision))
