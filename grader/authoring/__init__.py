@@ -1,0 +1,1 @@
+"""Writes new challenges, and proves them sound."""

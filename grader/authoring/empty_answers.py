@@ -1,0 +1,60 @@
+"""Doing nothing must not pay: neither the starter nor a constant answer."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from grader.authoring.findings import Finding, error, warning
+from grader.authoring.trials import Trials, import_faults, passes
+from grader.errors import Rejected
+from grader.formats.wording import count
+from grader.submission.reader import read_upload
+from sandbox.protocol import RunJob
+from sandbox.student.constants import ANSWERS
+
+
+def check_starter(trials: Trials) -> Iterator[Finding]:
+    try:
+        starter = read_upload(trials.challenge.starter_files, trials.challenge.modules)
+    except Rejected as reason:
+        if any(content.strip() for content in trials.challenge.starter_files.values()):
+            remedy = "Save it again, with a function or a comment for students to start from."
+            yield warning("starter", "The starter would be rejected.", remedy, [str(reason)])
+        return
+    if forbidden := trials.forbidden_in(starter):
+        remedy = "A student who keeps those lines scores 0. Take them out, or shorten `forbid`."
+        yield error("starter", "The starter breaks a course rule.", remedy, forbidden)
+    facts = trials.run(starter, trials.light)
+    if faults := import_faults(facts, starter):
+        remedy = "Students would meet this error before writing a line. Correct it."
+        yield warning("starter", "The starter cannot be imported.", remedy, faults)
+    failed = set(trials.light) - passes(facts)
+    if trials.heavy and not trials.points_lost(failed):
+        failed |= set(trials.heavy) - passes(trials.run(starter, trials.heavy))
+    if trials.points_lost(trials.everything) and not trials.points_lost(failed):
+        remedy = "Take the solution out of the starter, or add a case that needs the student's work."
+        yield error("starter", "The starter gets full marks.", remedy)
+
+
+def check_constants(trials: Trials) -> Iterator[Finding]:
+    fooled = dict(zip(ANSWERS, trials.each(partial(_fooled_by, trials), ANSWERS), strict=True))
+    if positions := sorted(set().union(*fooled.values())):
+        yield warning(
+            "constant",
+            f"A constant answer passes {count(len(positions), 'case')} where the reference gives another.",
+            "Assert the type and shape, then the value. An empty array equals any pytest.approx, "
+            "and `not x` accepts None.",
+            [f"{trials.name(p)}: {', '.join(a for a in ANSWERS if p in fooled[a])}" for p in positions],
+        )
+
+
+def _fooled_by(trials: Trials, constant: str) -> set[int]:
+    challenge = trials.challenge
+    job = RunJob(program=challenge.reference.program, seed=trials.seed, constant=constant, digest_passes=True)
+    right = {case["position"]: case.get("answers") for case in trials.reference["cases"]}
+    return {
+        case["position"]
+        for case in trials.pool.run(challenge.suite, job).facts["cases"]
+        if case["verdict"] == "passed"
+        and case["position"] in trials.working
+        and case.get("answers") != right[case["position"]]
+    }

@@ -1,0 +1,76 @@
+"""Each of mistakes/ must lose points, and should be diagnosed as itself."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from grader.authoring.findings import Finding, MistakeRow, error, warning
+from grader.authoring.trials import Trials, import_faults, passes
+from grader.grading.diagnosis import failures, recognise
+
+
+class Tried(NamedTuple):
+    row: MistakeRow
+    import_faults: list[str]
+    on_light: dict[str, str]
+    on_heavy: dict[str, str]
+
+
+def try_mistakes(trials: Trials) -> list[Tried]:
+    return trials.each(partial(_try, trials), trials.challenge.mistakes)
+
+
+def _try(trials: Trials, name: str) -> Tried:
+    mistake = trials.challenge.mistakes[name]
+    light = trials.run(mistake, trials.light)
+    failed = set(trials.light) - passes(light)
+    on_heavy, not_tried = {}, trials.heavy
+    if trials.heavy and not trials.points_lost(failed):
+        heavy = trials.run(mistake, trials.heavy)
+        failed |= set(trials.heavy) - passes(heavy)
+        on_heavy, not_tried = failures(heavy), []
+    row = MistakeRow(
+        name=name, caught_by=sorted(failed), not_tried=not_tried, forbidden=bool(trials.forbidden_in(mistake))
+    )
+    return Tried(row, import_faults(light, mistake), failures(light), on_heavy)
+
+
+def check_mistakes(trials: Trials, tried: list[Tried]) -> Iterator[Finding]:
+    for row, faults, _, _ in tried:
+        who = f"mistakes/{row.name}"
+        if faults:
+            remedy = "Correct it, so that it runs and shows the one mistake that it is named for."
+            yield warning("mistake", f"{who} cannot be imported, so it proves nothing.", remedy, faults)
+        elif not row.forbidden and not trials.points_lost(row.caught_by):
+            remedy = (
+                "Add a case, worth points, that it fails. If it is right after all, move it to accepted/."
+            )
+            yield error("mistake", f"{who} gets full marks.", remedy)
+        elif not trials.challenge.explanation(row.name):
+            remedy = "Begin it with a docstring: that is what a student who makes this mistake is told."
+            yield warning("mistake", f"{who} has no explanation.", remedy)
+    if len(trials.working) == len(trials.cases):
+        # As in grading: large cases are consulted only for code that passes all the others.
+        on_light = {t.row.name: t.on_light for t in tried if t.on_light}
+        on_heavy = {t.row.name: t.on_heavy for t in tried if t.on_heavy and not t.on_light}
+        yield from _confusions(on_light, len(trials.light))
+        yield from _confusions(on_heavy, len(trials.heavy))
+
+
+def _confusions(behaviours: dict[str, dict[str, str]], case_count: int) -> Iterator[Finding]:
+    for name, own in behaviours.items():
+        twins = [other for other, theirs in behaviours.items() if theirs == own]
+        if len(twins) > 1:
+            if name == twins[0]:
+                yield warning(
+                    "diagnosis",
+                    f"{' and '.join(f'mistakes/{twin}' for twin in twins)} cannot be told apart, "
+                    "so students are told of none of them.",
+                    "Add a case on which they give different answers, or keep one and explain both in it.",
+                )
+        elif (named := recognise(own, behaviours, case_count)) != [name]:
+            yield warning(
+                "diagnosis",
+                f"mistakes/{name} is diagnosed as {' and '.join(named) or 'nothing'}.",
+                "Add a case that only this mistake fails, or only the one that it is taken for.",
+            )

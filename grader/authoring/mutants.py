@@ -1,0 +1,77 @@
+"""Makes copies of a solution that each differ from it in one place."""
+
+import ast
+import re
+from collections.abc import Iterator
+from difflib import unified_diff
+from importlib.util import decode_source
+from typing import NamedTuple
+
+from grader.authoring.operators import changes
+from grader.submission.model import Submission
+
+_PRAGMA = re.compile(r"#\s*pragma: no mutate")
+_TYPE_FIELDS = ("annotation", "returns", "type_params")
+
+
+class Mutant(NamedTuple):
+    solution: Submission
+    diff: str
+
+
+def mutants_of(solution: Submission, shown_names: dict[str, str]) -> Iterator[Mutant]:
+    """`shown_names` gives the files to change, each with its name in a diff."""
+    for path, name in shown_names.items():
+        source = decode_source(solution.files[path])
+        for changed in mutated_sources(source):
+            lines = unified_diff(source.split("\n"), changed.split("\n"), name, "mutant", n=1, lineterm="")
+            yield Mutant(Submission(solution.files | {path: changed.encode()}), "\n".join(lines))
+
+
+def mutated_sources(source: str) -> Iterator[str]:
+    tree = ast.parse(source)
+    lines = source.split("\n")
+    seen = {ast.dump(tree)}
+    for node in _open_to_change(tree):
+        if not _PRAGMA.search(lines[node.lineno - 1]):
+            for old, new in changes(node):
+                changed = _replace(lines, old, new)
+                if (shape := _shape(changed)) and shape not in seen:
+                    seen.add(shape)
+                    yield changed
+
+
+def _open_to_change(parent: ast.AST) -> Iterator[ast.expr | ast.stmt]:
+    """Leaves out what no test should pin down: types, messages, assertions and a script's own demo."""
+    for field, value in ast.iter_fields(parent):
+        for node in value if isinstance(value, list) else [value]:
+            if not isinstance(node, ast.AST) or field in _TYPE_FIELDS:
+                continue
+            if isinstance(node, ast.Raise | ast.Assert | ast.JoinedStr) or _is_main_guard(node):
+                continue
+            if isinstance(node, ast.expr | ast.stmt):
+                yield node
+            yield from _open_to_change(node)
+
+
+def _is_main_guard(node: ast.AST) -> bool:
+    return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
+
+
+def _replace(lines: list[str], node: ast.expr | ast.stmt, replacement: ast.AST) -> str:
+    """Keeps the rest of the text as it is, so that a diff shows the change alone."""
+    first, last = node.lineno - 1, (node.end_lineno or node.lineno) - 1
+    # Columns count bytes.
+    before = "\n".join([*lines[:first], lines[first].encode()[: node.col_offset].decode()])
+    after = "\n".join([lines[last].encode()[node.end_col_offset :].decode(), *lines[last + 1 :]])
+    text = ast.unparse(replacement)
+    plain, bracketed = before + text + after, f"{before}({text}){after}"
+    needs_brackets = isinstance(node, ast.expr) and _shape(plain) != _shape(bracketed)
+    return bracketed if needs_brackets else plain
+
+
+def _shape(source: str) -> str | None:
+    try:
+        return ast.dump(ast.parse(source))
+    except SyntaxError:
+        return None

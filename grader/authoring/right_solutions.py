@@ -1,0 +1,95 @@
+"""The reference and the accepted solutions must get full marks, well inside the limits."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from grader.authoring.findings import Finding, error, warning
+from grader.authoring.trials import Trials, account, import_faults
+from grader.formats.wording import count
+from grader.submission.model import Submission
+from sandbox.protocol import RunFacts
+
+HEADROOM = 5
+
+
+def check_reference(trials: Trials) -> Iterator[Finding]:
+    reference, facts = trials.challenge.reference, trials.reference
+    yield from _refusals(trials, "reference", "The reference", reference, facts)
+    if skipped := [trials.name(case["position"]) for case in facts["cases"] if case.get("skipped")]:
+        remedy = "A skipped or xfailed case earns nothing. Take out the skip or xfail, or the case."
+        yield error("skipped", f"Nobody can pass {count(len(skipped), 'skipped case')}.", remedy, skipped)
+    failed = [c for c in facts["cases"] if c["verdict"] != "passed" and not c.get("skipped")]
+    if failed := [case for case in failed if "author_error" not in case]:
+        yield error(
+            "reference",
+            f"The reference fails {count(len(failed), 'case')}.",
+            "Correct the reference or the case, whichever disagrees with the prompt.",
+            [account(trials.name(case["position"]), case) for case in failed],
+        )
+    yield from _headroom(trials, "The reference", reference, [facts, trials.repeat])
+
+
+def check_accepted(trials: Trials) -> Iterator[Finding]:
+    for findings in trials.each(partial(_accepted, trials), trials.challenge.accepted):
+        yield from findings
+
+
+def _accepted(trials: Trials, name: str) -> list[Finding]:
+    solution, who = trials.challenge.accepted[name], f"accepted/{name}"
+    facts = trials.run(solution)
+    findings = list(_refusals(trials, "accepted", who, solution, facts))
+    if failed := [c for c in facts["cases"] if c["verdict"] != "passed" and c["position"] in trials.working]:
+        lost = trials.points_lost(case["position"] for case in failed)
+        findings.append(
+            (error if lost else warning)(
+                "accepted",
+                f"{who} fails {count(len(failed), 'case')} and loses {count(lost, 'point')}.",
+                "If it follows the prompt, loosen the case or state the rule. If not, move it to mistakes/.",
+                [account(trials.name(case["position"]), case) for case in failed],
+            )
+        )
+    return [*findings, *_headroom(trials, who, solution, [facts])]
+
+
+def _refusals(
+    trials: Trials, check: str, who: str, solution: Submission, facts: RunFacts
+) -> Iterator[Finding]:
+    if faults := import_faults(facts, solution):
+        remedy = "Correct it. A library that it needs belongs under `packages` in challenge.toml."
+        yield error(check, f"{who} cannot be imported.", remedy, faults)
+    if forbidden := trials.forbidden_in(solution):
+        remedy = "Rewrite it, or shorten `forbid` in challenge.toml."
+        yield error(check, f"{who} breaks a course rule, and would score 0.", remedy, forbidden)
+
+
+def _headroom(trials: Trials, who: str, solution: Submission, runs: list[RunFacts]) -> Iterator[Finding]:
+    limits = trials.challenge.config.limits.model_dump()
+
+    def tight(facts: RunFacts) -> dict[tuple[str, str], float]:
+        used = _usage(trials, facts)
+        return {(key, where): n for (key, where), n in used.items() if n * HEADROOM > limits[key]}
+
+    # A busy machine can inflate a reading but not shrink it, so the least of three counts.
+    readings = [tight(facts) for facts in runs]
+    while len(readings) < 3 and all(readings):
+        readings.append(tight(trials.run(solution)))
+    for key, where in readings[0]:
+        if used := min(reading.get((key, where), 0) for reading in readings):
+            amount = f"{used:.0f} MB" if key == "memory_mb" else f"{used:.3g} s of CPU time"
+            enough = float(f"{used * HEADROOM * 1.5:.2g}")
+            yield error(
+                "headroom",
+                f"{who} uses {amount} {where}, more than a fifth of {key} = {limits[key]:g}.",
+                "A right solution could fail on a slower machine, or in another style. Give it less work, "
+                f"or raise {key} under [limits] in challenge.toml to {enough:g}.",
+            )
+
+
+def _usage(trials: Trials, facts: RunFacts) -> dict[tuple[str, str], float]:
+    """By the limit's key in challenge.toml, and where it was used."""
+    passed = [case for case in facts["cases"] if case["verdict"] == "passed"]
+    return {
+        ("import_cpu_seconds", "to load"): facts["import_cpu_seconds"],
+        ("memory_mb", "at its peak"): max((case["memory_mb"] for case in passed), default=0),
+        **{("test_cpu_seconds", f"in {trials.name(c['position'])}"): c["cpu_seconds"] for c in passed},
+    }

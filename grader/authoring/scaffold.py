@@ -1,0 +1,64 @@
+"""Writes a new challenge's folder, whole or not at all."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from grader.challenge.catalog import CONFIG_FILE
+from grader.challenge.model import load_challenge, read_folder
+from grader.errors import ChallengeError, InputError
+from sandbox.folders import write_files
+
+# Its files end in .txt, so that no tool takes them for the grader's own code or tests.
+_TEMPLATE = Path(__file__).parent / "template"
+_OTHER_SETTINGS = """\
+# forbid = ["numpy.median"]   # what students may not use
+
+# [limits]                    # these are the defaults
+# test_cpu_seconds = 2
+# memory_mb = 512
+"""
+
+
+def folder_for(name: str) -> Path:
+    path = Path(name)
+    folder = path if re.search(r"[/\\]", name) else "challenges" / path
+    if not re.fullmatch(r"\w[\w.-]*", path.name):
+        raise InputError(f"{name!r} cannot name a challenge. Use letters, digits and hyphens: word-count.")
+    if folder.is_file() or any(folder.glob("*")):
+        raise InputError(f"{folder} already exists. Choose another name, or remove it first.")
+    return folder
+
+
+def title_for(folder: Path) -> str:
+    words = re.sub(r"[-_]+", " ", folder.name).strip() or folder.name
+    return words[0].upper() + words[1:]
+
+
+def settings_file(title: str, module: str = "solution", packages: Sequence[str] = ()) -> bytes:
+    settings = {"title": title, "module": module, "packages": list(packages)}
+    # JSON's strings and lists are also TOML's.
+    lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()]
+    return "\n".join([*lines, _OTHER_SETTINGS]).encode()
+
+
+def example_files(title: str) -> dict[str, bytes]:
+    files = {path.removesuffix(".txt"): content for path, content in read_folder(_TEMPLATE).items()}
+    files["prompt.md"] = f"# {title}\n\n".encode() + files["prompt.md"]
+    return files | {CONFIG_FILE: settings_file(title)}
+
+
+def write_challenge(folder: Path, files: Mapping[str, bytes]) -> None:
+    try:
+        with TemporaryDirectory() as draft:
+            write_files(Path(draft), files)
+            try:
+                load_challenge(draft)
+            except ChallengeError as error:
+                raise InputError(str(error).replace(draft, str(folder)) + "\nNothing was written.") from None
+        folder.mkdir(parents=True, exist_ok=True)
+        write_files(folder.resolve(), files)
+    except OSError as error:
+        raise InputError(f"{folder} cannot be written: {error.strerror}.") from None

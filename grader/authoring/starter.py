@@ -1,0 +1,62 @@
+"""Makes a starter from a solution: its public signatures and docstrings, and none of its answers."""
+
+import ast
+from collections.abc import Collection, Iterator
+from copy import copy
+
+_Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+
+
+def starter_for(solution: ast.Module, tested: Collection[str]) -> str:
+    """`tested` holds the names that the tests mention."""
+    kept = {node: _hollow(node, tested) for node in solution.body if _is_public(node, tested)}
+    # What a signature, decorator or base class refers to must stay, or the starter would not import.
+    while needed := [n for n in solution.body if n not in kept and _binds(n) & _reads(kept.values())]:
+        kept |= {node: _hollow(node, tested) if isinstance(node, _Definition) else node for node in needed}
+    parts: list[str] = []
+    for node in solution.body:
+        if node in kept or isinstance(node, ast.Import | ast.ImportFrom):
+            text = ast.unparse(kept.get(node, node))
+            parts.append(f"\n\n{text}\n\n" if isinstance(node, _Definition) else text)
+        elif isinstance(node, ast.Assign | ast.AnnAssign):
+            parts += [f"{name} = None  # Your answer." for name in sorted(_binds(node)) if name in tested]
+    return "\n".join(parts).replace("\n" * 5, "\n" * 3).strip() + "\n"
+
+
+def _is_public(node: ast.stmt, tested: Collection[str]) -> bool:
+    if not isinstance(node, _Definition):
+        return False
+    return node.name in tested or not node.name.startswith("_") or node.name.endswith("__")
+
+
+def _hollow(node: ast.stmt, tested: Collection[str]) -> ast.stmt:
+    assert isinstance(node, _Definition)
+    hollow = copy(node)
+    docstring = node.body[:1] if ast.get_docstring(node) else []
+    if isinstance(node, ast.ClassDef):
+        hollow.body = [*docstring, *_members(node, tested)] or [ast.Pass()]
+    else:
+        hollow.body = [*docstring, ast.Raise(ast.Name("NotImplementedError"))]
+    return hollow
+
+
+def _members(cls: ast.ClassDef, tested: Collection[str]) -> Iterator[ast.stmt]:
+    for node in cls.body:
+        if _is_public(node, tested):
+            yield _hollow(node, tested)
+        elif isinstance(node, ast.AnnAssign):
+            yield node
+
+
+def _binds(node: ast.stmt) -> set[str]:
+    if isinstance(node, _Definition):
+        return {node.name}
+    if not isinstance(node, ast.Assign | ast.AnnAssign):
+        return set()
+    targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+    names = [name for target in targets for name in ast.walk(target) if isinstance(name, ast.Name)]
+    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
+
+
+def _reads(nodes: Collection[ast.stmt]) -> set[str]:
+    return {name.id for node in nodes for name in ast.walk(node) if isinstance(name, ast.Name)}

@@ -1,0 +1,34 @@
+"""The public tests must work with nothing but the files that students get."""
+
+from collections.abc import Iterator
+
+from grader.authoring.findings import Finding, error
+from grader.authoring.trials import Trials, account
+from sandbox.protocol import PUBLIC_TESTS, RunJob, SuiteError
+
+
+def check_student_folder(trials: Trials) -> Iterator[Finding]:
+    if PUBLIC_TESTS in trials.challenge.files and (faults := _faults(trials)):
+        yield error(
+            "student_folder",
+            "The student's folder does not pass on its own with the reference.",
+            f"Students get {PUBLIC_TESTS} and data/, but not the reference, conftest.py or other files. "
+            "Move what the public tests need into those, or move the case to test_hidden.py.",
+            faults,
+        )
+
+
+def _faults(trials: Trials) -> list[str]:
+    suite = trials.variant("student")
+    suite["files"] = trials.challenge.public_files
+    try:
+        ran = trials.pool.run(suite, RunJob(program=trials.challenge.reference.program, seed=trials.seed))
+    except SuiteError as fault:
+        return [fault.args[1] or fault.args[0]]
+    graded = {case["node_id"]: position for position, case in enumerate(trials.cases) if not case["hidden"]}
+    names = [case["node_id"] for case in ran.cases]
+    return [f"{name}: in only one of the two folders" for name in sorted(graded.keys() ^ set(names))] + [
+        account(names[case["position"]], case)
+        for case in ran.facts["cases"]
+        if case["verdict"] != "passed" and graded.get(names[case["position"]]) in trials.working
+    ]

@@ -1,0 +1,106 @@
+"""Runs solutions against one challenge, for the checks to draw conclusions from."""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from grader.challenge.model import Challenge
+from grader.grading.diagnosis import is_heavy
+from grader.grading.problems import load_problems
+from grader.grading.scoring import Scheme
+from grader.submission.model import Submission
+from sandbox.host.pool import Pool
+from sandbox.protocol import CaseFacts, CaseInfo, RunFacts, RunJob, Suite
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Trials:
+    """Making one runs the reference twice. Threads may share it."""
+
+    def __init__(self, pool: Pool, challenge: Challenge, seed: int) -> None:
+        """Raises SuiteError when the tests cannot be collected."""
+        self.pool = pool
+        self.challenge = challenge
+        self.seed = seed
+        job = RunJob(program=challenge.reference.program, seed=seed, digest_passes=True)
+        # Two at once also bring up a second sandbox while the first is still starting.
+        first, second = self.each(lambda job: pool.run(challenge.suite, job), [job, job])
+        self.cases: list[CaseInfo] = first.cases
+        self.recollected: list[CaseInfo] = second.cases
+        self.reference = first.facts
+        self.repeat = second.facts
+        self.everything = list(range(len(self.cases)))
+        self.heavy = [case["position"] for case in self.reference["cases"] if is_heavy(case)]
+        self.light = [position for position in self.everything if position not in self.heavy]
+        self.working = passes(self.reference)
+        """The cases that the reference passes. Nothing is concluded from the others."""
+        self.cannot_cross: dict[int, str] = {}
+        self._note_author_errors(self.reference)
+
+    @property
+    def scheme(self) -> Scheme:
+        return Scheme(self.cases, self.challenge.config.questions)
+
+    def run(
+        self, solution: Submission, only: Sequence[int] | None = None, seed: int | None = None
+    ) -> RunFacts:
+        job = RunJob(program=solution.program, seed=self.seed if seed is None else seed)
+        job["only"] = self.everything if only is None else list(only)
+        return self._note_author_errors(self.pool.run(self.challenge.suite, job).facts)
+
+    def variant(self, name: str) -> Suite:
+        """A copy of the suite to change, which sandboxes keep apart from the original."""
+        suite = self.challenge.suite.copy()
+        suite["key"] = f"{suite['key']}-{name}"
+        return suite
+
+    def each(self, work: Callable[[T], R], items: Iterable[T], at_once: int | None = None) -> list[R]:
+        threads = ThreadPoolExecutor(at_once or self.pool.size)
+        try:
+            return list(threads.map(work, items))
+        finally:
+            # After Ctrl-C, closing the pool ends what still runs.
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def points_lost(self, failed: Iterable[int]) -> float:
+        scheme = self.scheme
+        return scheme.score(self.everything).total - scheme.score(set(self.everything) - set(failed)).total
+
+    def name(self, position: int) -> str:
+        return self.cases[position]["node_id"]
+
+    def forbidden_in(self, solution: Submission) -> list[str]:
+        if not self.challenge.config.forbid:
+            return []
+        from grader.submission.forbid import find_forbidden
+
+        return [problem.message for problem in find_forbidden(solution, self.challenge.config.forbid)]
+
+    def _note_author_errors(self, facts: RunFacts) -> RunFacts:
+        self.cannot_cross |= {c["position"]: c["author_error"] for c in facts["cases"] if "author_error" in c}
+        return facts
+
+
+def passes(facts: RunFacts) -> set[int]:
+    return {case["position"] for case in facts["cases"] if case["verdict"] == "passed"}
+
+
+def account(node_id: str, case: CaseFacts) -> str:
+    """Why a case did not pass, for its author."""
+    facts = {
+        "call": case.get("call"),
+        "expected": case.get("expected"),
+        "actual": case.get("actual"),
+        "check": case.get("check"),
+    }
+    lines = [f"{node_id}: {case.get('message', case['verdict'])}"]
+    return "\n  ".join(lines + [f"{label}: {text}" for label, text in facts.items() if text])
+
+
+def import_faults(facts: RunFacts, solution: Submission) -> list[str]:
+    return [
+        "".join(f"line {frame.line}: " for frame in problem.traceback[-1:]) + problem.message
+        for problem in load_problems(facts, solution)
+    ]

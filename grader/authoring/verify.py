@@ -1,0 +1,109 @@
+"""Proves a challenge sound, or says what is wrong and how to mend it."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+
+from grader.authoring.empty_answers import check_constants, check_starter
+from grader.authoring.findings import CaseRow, Finding, Verification, error
+from grader.authoring.inputs import Search, check_inputs
+from grader.authoring.mistakes import check_mistakes, try_mistakes
+from grader.authoring.mutation import check_mutation, mutate
+from grader.authoring.repeatability import check_order, check_repeat, check_seeds
+from grader.authoring.right_solutions import check_accepted, check_reference
+from grader.authoring.student_folder import check_student_folder
+from grader.authoring.trials import Trials
+from grader.challenge.model import Challenge
+from sandbox.host.pool import Pool
+from sandbox.protocol import SandboxError, SuiteError
+
+_CHECKS: list[Callable[[Trials], Iterable[Finding]]] = [
+    check_reference,
+    check_repeat,
+    check_order,
+    check_seeds,
+    check_accepted,
+    check_student_folder,
+    check_starter,
+    check_constants,
+]
+
+
+def verify(pool: Pool, challenge: Challenge, *, with_mutants: bool = False, seed: int = 0) -> Verification:
+    blank = Verification(challenge=challenge.name)
+    try:
+        trials = Trials(pool, challenge, seed)
+        if not trials.cases and not any(question.manual for question in challenge.config.questions.values()):
+            remedy = "Add functions named test_... to test_public.py or test_hidden.py."
+            return blank.model_copy(update={"findings": [error("no_cases", "There are no cases.", remedy)]})
+        table = _points_table(trials)
+        if not trials.reference["cases"]:
+            return table.model_copy(update={"findings": list(check_reference(trials))})
+        return _examine(trials, table, with_mutants)
+    except SuiteError as fault:
+        message, detail = fault.args
+        message = detail if detail.startswith(message.partition(": ")[0]) else f"{message} {detail}".strip()
+        return blank.model_copy(update={"failure": "not_loaded", "message": message})
+    except SandboxError as fault:
+        return blank.model_copy(update={"failure": "grader_error", "message": str(fault)})
+
+
+def _points_table(trials: Trials) -> Verification:
+    scheme = trials.scheme
+    return Verification(
+        challenge=trials.challenge.name,
+        max_score=scheme.max_score,
+        questions=scheme.score(trials.working).questions,
+        cases=[
+            CaseRow(
+                node_id=c["node_id"],
+                title=c["title"],
+                hidden=c["hidden"],
+                question=c["question"],
+                points=worth,
+            )
+            for c, worth in zip(trials.cases, scheme.max_by_case, strict=True)
+        ],
+    )
+
+
+def _examine(trials: Trials, table: Verification, with_mutants: bool) -> Verification:
+    # All start at once, and the pool decides how many run: a slow mistake then holds up nothing else.
+    threads = ThreadPoolExecutor(len(_CHECKS) + 2)
+    try:
+        searching = threads.submit(_search, trials)
+        trying = threads.submit(try_mistakes, trials)
+        checking = [threads.submit(list, check(trials)) for check in _CHECKS]
+        findings: list[Finding] = [finding for future in checking for finding in future.result()]
+        search, about_inputs = searching.result()
+        tried = trying.result()
+    finally:
+        threads.shutdown(wait=False)
+    findings = [*_check_suite(trials), *findings, *check_mistakes(trials, tried), *about_inputs]
+    mutation = None
+    if with_mutants and len(trials.working) == len(trials.cases):
+        mutation = mutate(trials, search)
+        findings += check_mutation(mutation, searched=search is not None)
+    findings.sort(key=lambda finding: finding.severity != "error")
+    return table.model_copy(
+        update={"findings": findings, "mistakes": [t.row for t in tried], "mutation": mutation}
+    )
+
+
+def _search(trials: Trials) -> tuple[Search | None, list[Finding]]:
+    if not trials.challenge.has_inputs:
+        return None, []
+    search = Search(trials)
+    return search if search.works else None, list(check_inputs(trials, search))
+
+
+def _check_suite(trials: Trials) -> Iterable[Finding]:
+    """Comes last, since any solution's run may be the one to reach a faulty line."""
+    if trials.cannot_cross:
+        yield error(
+            "cannot_cross",
+            "A test uses something that cannot cross to the submission's process.",
+            "Pass plain data, a function, a mock, or an instance of a class that the tests define.",
+            [f"{trials.name(position)}: {why}" for position, why in sorted(trials.cannot_cross.items())],
+        )
+    if not trials.scheme.max_score:
+        yield error("no_points", "No case is worth any points.", "Give some with @pytest.mark.points(n).")

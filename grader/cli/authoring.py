@@ -1,0 +1,99 @@
+"""grader new, grader verify"""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+
+import click
+
+from grader.challenge import catalog
+from grader.cli.options import sandbox_option, seed_option, warm_pool
+from grader.errors import ChallengeError
+from grader.notices import notify
+from sandbox.host.pool import Choice, default_size
+
+_EXIT_CODES = {"sound": 0, "unsound": 1, "not_loaded": 2, "grader_error": 3}
+# Each sandbox takes longer to start than most checks take to run.
+_MOST_JOBS = 4
+
+
+@click.command("new")
+@click.argument("name")
+@click.option(
+    "--from",
+    "source",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="FOLDER",
+    help="Adopt the solution and the pytest or unittest files in this folder, which is left as it is.",
+)
+@click.option(
+    "--module",
+    "modules",
+    multiple=True,
+    help="With --from: a module that students write. Repeatable. Default: those that the tests import.",
+)
+def new_command(name: str, source: Path | None, modules: tuple[str, ...]) -> None:
+    """Write a challenge to challenges/NAME, or to NAME itself if that is a path."""
+    from grader.authoring.adopt import adopt
+    from grader.authoring.scaffold import example_files, folder_for, title_for, write_challenge
+
+    if modules and not source:
+        raise click.UsageError("--module goes with --from.")
+    folder = folder_for(name)
+    title = title_for(folder)
+    files, remarks = adopt(source, title, modules) if source else (example_files(title), [])
+    write_challenge(folder, files)
+    click.echo("\n".join(str(folder / path) for path in sorted(files)))
+    notify("\n".join([*remarks, f"Next: grader verify {shlex.quote(folder.as_posix())}"]))
+
+
+@click.command("verify")
+@click.argument("challenges", metavar="CHALLENGE...", nargs=-1, required=True)
+@click.option(
+    "--mutate", is_flag=True, help="Also show the small changes to the reference that go unnoticed."
+)
+@click.option("--strict", is_flag=True, help="Exit with 1 on a warning too.")
+@click.option(
+    "--format", "format_name", type=click.Choice(["text", "json"]), default="text", show_default=True
+)
+@click.option(
+    "--jobs", type=click.IntRange(1), help=f"Sandboxes at once. Default: one a core, up to {_MOST_JOBS}."
+)
+@seed_option
+@sandbox_option
+def verify_command(
+    challenges: tuple[str, ...],
+    mutate: bool,
+    strict: bool,
+    format_name: str,
+    jobs: int | None,
+    seed: int,
+    sandbox: Choice,
+) -> None:
+    """Prove each CHALLENGE (a name or a folder) sound, or say how to mend it. The output quotes hidden tests.
+
+    Exits with 0 if all are sound, 1 if one is unsound, 2 if one cannot be loaded and 3 if the grader failed.
+    """
+    for name in challenges:
+        catalog.find(name)
+    with warm_pool(sandbox, challenges[0], jobs or min(default_size(), _MOST_JOBS)) as pool:
+        from grader.authoring.findings import Verification
+        from grader.authoring.text import render, verdict
+        from grader.authoring.verify import verify
+        from grader.challenge.model import load_challenge
+
+        results: list[Verification] = []
+        for name in challenges:
+            try:
+                result = verify(pool, load_challenge(name), with_mutants=mutate, seed=seed)
+            except ChallengeError as error:
+                result = Verification(challenge=name, failure="not_loaded", message=str(error))
+            if format_name == "text":
+                click.echo(("\n" if results else "") + render(result))
+            results.append(result)
+    if format_name == "json":
+        click.echo(json.dumps([result.model_dump() for result in results], indent=2))
+    elif len(results) > 1:
+        click.echo("\n".join(["", "Summary", *map(verdict, results)]))
+    sys.exit(max(_EXIT_CODES[r.status] or int(strict and bool(r.findings)) for r in results))

@@ -1,0 +1,234 @@
+"""Each flaw that a challenge can have is found, and is the only thing found."""
+
+from textwrap import dedent
+
+import pytest
+
+from grader.authoring.text import render
+from grader.authoring.verify import verify
+from grader.challenge.model import load_challenge
+
+DOUBLE = "def double(x):\n    return 2 * x\n"
+TESTS = """\
+import pytest
+from solution import double
+
+def test_three():
+    assert double(3) == 6
+"""
+INPUTS = "from hypothesis import strategies as st\nCALLS = {'double': st.tuples(st.integers(0, 9))}\n"
+LARGE = """
+def test_large():
+    import numpy as np
+    assert double(np.ones(50_000)).sum() == 100_000
+"""
+
+
+def wrong(expression, explanation="Explained."):
+    return f'"""{explanation}"""\ndef double(x):\n    return {expression}\n'
+
+
+@pytest.fixture
+def examine(native_grader, make_challenge):
+    def examine(more="", reference=DOUBLE, tests=TESTS, with_mutants=False, **parts):
+        folder = make_challenge(reference, tests + dedent(more), **parts)
+        return verify(native_grader.pool, load_challenge(folder), with_mutants=with_mutants)
+
+    return examine
+
+
+def found(result):
+    return [(finding.severity, finding.check) for finding in result.findings]
+
+
+ERRORS = {
+    "no cases": ("no_cases", "no cases", {"tests": "import solution\n"}),
+    "no points": ("no_points", "points", {"more": "pytestmark = pytest.mark.points(0)"}),
+    "skip": ("skipped", "test_later", {"more": "@pytest.mark.skip\ndef test_later(): pass"}),
+    "xfail": ("skipped", "test_later", {"more": "@pytest.mark.xfail\ndef test_later(): assert 0"}),
+    "wrong reference": ("reference", "actual: 8", {"more": "def test_four(): assert double(4) == 9"}),
+    "reference does not import": ("reference", "line 1", {"reference": "import no_such_library\n" + DOUBLE}),
+    "reference breaks a rule": (
+        "reference",
+        "`math`",
+        {"reference": "import math\n" + DOUBLE, "toml": 'forbid = ["math"]'},
+    ),
+    "accepted is wrong": ("accepted", "loses 1 point", {"files": {"accepted/odd.py": wrong("x")}}),
+    "memory": (
+        "headroom",
+        "raise memory_mb",
+        {"reference": wrong("len(b'x' * 40_000_000) and 2 * x"), "toml": "[limits]\nmemory_mb = 100"},
+    ),
+    "processor": (
+        "headroom",
+        "accepted/slow uses",
+        {
+            "toml": "[limits]\ntest_cpu_seconds = 0.4",
+            "files": {
+                "accepted/slow.py": """
+                    from time import process_time
+                    def double(x):
+                        end = process_time() + 0.1
+                        while process_time() < end: pass
+                        return 2 * x"""
+            },
+        },
+    ),
+    "starter is solved": ("starter", "full marks", {"files": {"starter.py": DOUBLE}}),
+    "starter breaks a rule": (
+        "starter",
+        "course rule",
+        {"files": {"starter.py": "import math\n"}, "toml": 'forbid = ["math"]'},
+    ),
+    "mistake passes": ("mistake", "mistakes/adds gets full", {"files": {"mistakes/adds.py": wrong("x + 3")}}),
+    "mistake fails only what is free": (
+        "mistake",
+        "full marks",
+        {
+            "more": "@pytest.mark.points(0)\ndef test_one(): assert double(1) == 2",
+            "files": {"mistakes/adds.py": wrong("x + 3")},
+        },
+    ),
+    "order": (
+        "order",
+        "test_second: first passed, then failed",
+        {"more": "seen = []\ndef test_first(): seen.append(1)\ndef test_second(): assert seen"},
+    ),
+    "seed": (
+        "seed",
+        "--seed 1",
+        {
+            "more": """
+                def test_lucky(request, rng):
+                    from sandbox.judge.fixtures import case_seed
+                    assert rng.bit_generator.seed_seq.entropy == case_seed(0, request.node.nodeid, "rng")"""
+        },
+    ),
+    "cannot cross": (
+        "cannot_cross",
+        "test_lock",
+        {"more": "def test_lock():\n    import threading\n    double(threading.Lock())"},
+    ),
+    "public test imports the reference": (
+        "student_folder",
+        "reference",
+        {"public": "import reference\n" + TESTS},
+    ),
+    "public test reads a hidden file": (
+        "student_folder",
+        "key.txt",
+        {"public": TESTS + "    open('key.txt').close()\n", "files": {"key.txt": "6"}},
+    ),
+    "broken inputs": ("inputs", "CALLS", {"files": {"inputs.py": "STRATEGY = None\n"}}),
+    "misspelt inputs": ("inputs", "dubble", {"files": {"inputs.py": INPUTS.replace("double", "dubble")}}),
+}
+WARNINGS = {
+    "None passes": ("constant", "test_lax: None", {"more": "def test_lax(): assert not double(0)"}),
+    "an empty array passes": (
+        "constant",
+        "an empty array",
+        {"more": "def test_lax(): assert double(2) == pytest.approx(4)"},
+    ),
+    "NaN passes": ("constant", "NaN", {"more": "def test_lax(): assert not abs(double(2) - 4) > 1e-9"}),
+    "twins": (
+        "diagnosis",
+        "mistakes/power and mistakes/triple cannot be told apart",
+        {"files": {"mistakes/power.py": wrong("x * x"), "mistakes/triple.py": wrong("3 * x")}},
+    ),
+    "no explanation": ("mistake", "no explanation", {"files": {"mistakes/same.py": wrong("x", "")}}),
+    "mistake does not import": ("mistake", "SyntaxError", {"files": {"mistakes/typo.py": "def double(:\n"}}),
+    "starter does not import": ("starter", "SyntaxError", {"files": {"starter.py": "def double(:\n"}}),
+    "unseeded data": (
+        "repeat",
+        "test_any",
+        {
+            "more": "def test_any():\n    import secrets\n    n = secrets.randbits(30)\n    assert double(n) == 2 * n"
+        },
+    ),
+    "false counterexample": (
+        "inputs",
+        "double(0)",
+        {"files": {"inputs.py": INPUTS, "accepted/loose.py": wrong("2 * x or None")}},
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    ("severity", "check", "words", "flaw"),
+    [pytest.param("error", *row, id=name) for name, row in ERRORS.items()]
+    + [pytest.param("warning", *row, id=name) for name, row in WARNINGS.items()],
+)
+def test_flaw_is_found(examine, severity, check, words, flaw):
+    result = examine(**flaw)
+    assert found(result) == [(severity, check)]
+    assert result.status == ("unsound" if severity == "error" else "sound")
+    assert words in render(result)
+
+
+def test_runs_that_disagree_are_unsound(examine):
+    # With this many tosses, two runs agree once in a million million times.
+    result = examine("""
+        @pytest.mark.parametrize("toss", range(40))
+        def test_coin(toss):
+            import secrets
+            assert secrets.randbits(1)""")
+    assert ("error", "repeat") in found(result)
+
+
+def test_a_constant_may_pass_where_it_is_the_right_answer(examine):
+    more = "def test_zero(): assert double(0) == 0\ndef test_none(): assert double(None) is None"
+    assert examine(more, reference=wrong("None if x is None else 2 * x")).findings == []
+
+
+def test_tables_show_the_points_and_what_catches_each_mistake(examine):
+    result = examine(
+        '@pytest.mark.question("q")\ndef test_one(): assert double(1) == 2\n' + LARGE,
+        toml='forbid = ["operator"]\n[questions.q]\npoints = 4\n[questions.essay]\npoints = 2\nmanual = true',
+        files={
+            "mistakes/adds.py": wrong("x + 3"),
+            "mistakes/scalars_only.py": wrong("2 * int(x)"),
+            "mistakes/library.py": wrong("x + x") + "import operator\n",
+        },
+    )
+    assert result.findings == []
+    assert ([case.points for case in result.cases], result.max_score) == ([1, 4, 1], 8)
+    rows = {row.name: (row.caught_by, row.not_tried, row.forbidden) for row in result.mistakes}
+    assert rows == {"adds": ([1], [2], False), "library": ([], [], True), "scalars_only": ([2], [], False)}
+    assert "adds          2\nlibrary       `forbid`\nscalars_only  3\n" in render(result)
+
+
+def test_a_challenge_may_be_marked_wholly_by_a_person(examine):
+    result = examine(tests="", toml="[questions.essay]\npoints = 2\nmanual = true")
+    assert (result.status, result.findings, result.max_score) == ("sound", [], 2)
+
+
+def test_tests_that_cannot_be_collected_name_the_line(examine):
+    result = examine("SIX = double(3)")
+    assert result.status == "not_loaded"
+    assert "test_hidden.py, line 6" in result.message
+
+
+def test_a_survivor_comes_with_a_diff_and_an_input(examine):
+    reference = "def double(x):\n    if x > 5:\n        return x + x\n    return 2 * x\n"
+    result = examine(reference=reference, files={"inputs.py": INPUTS}, with_mutants=True)
+    survivors = {
+        s.diff.split("\n+ ")[1].split("\n")[0].strip(): s.difference for s in result.mutation.survivors
+    }
+    assert survivors["if x >= 5:"] is None
+    difference = survivors["return x - x"]
+    assert (difference.call, difference.expected, difference.actual) == ("double(6)", "12", "0")
+    assert "return 2 + x" not in survivors
+    assert found(result) == [("warning", "mutation")]
+
+
+def test_mutants_that_loop_or_fail_only_a_large_case_are_caught(examine):
+    reference = """
+        def double(x):
+            while not True:
+                pass
+            return x + x if hasattr(x, "shape") else 2 * x"""
+    result = examine(LARGE, reference=reference, with_mutants=True)
+    diffs = "".join(survivor.diff for survivor in result.mutation.survivors)
+    assert "x + x if True" in diffs
+    assert "while True" not in diffs
+    assert "x - x" not in diffs
