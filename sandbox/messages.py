@@ -16,8 +16,12 @@ def send(stream: IO[bytes], message: object) -> None:
 
 
 def receive(stream: IO[bytes]) -> Any:
+    return msgpack.unpackb(memoryview(receive_packed(stream))[4:])
+
+
+def receive_packed(stream: IO[bytes]) -> bytes:
     header = stream.read(4)
     size = int.from_bytes(header, "big")
     if len(header) < 4 or len(body := stream.read(size)) < size:
         raise EOFError
-    return msgpack.unpackb(body)
+    return header + body

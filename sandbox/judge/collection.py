@@ -130,6 +130,7 @@ class _Collector:
             self.error = self.error or error
         if self.error:
             return True
+        session.config.pluginmanager.unregister(self)
         return self._then(
             Collected(self._suite, self._folder, self._lender, self.fixtures, session.config, items, cases)
         )

@@ -39,7 +39,6 @@ _DESCRIPTIVE = frozenset(
     slots members version self func match_args dataclass_fields dataclass_params abstractmethods""".split()  # noqa: SIM905
 )
 _FRAMEWORKS = ("unittest", "_pytest", "pytest", "pluggy", "hypothesis", "sandbox")
-_UNSHARED_VARIABLES = ("PYTEST_CURRENT_TEST", "PYTEST_VERSION")
 _environment: dict[Any, Any] = vars(os.environ)["_data"]
 _Decoder = codecs.getincrementaldecoder("utf-8")
 
@@ -226,9 +225,7 @@ class Connection(Peer):
         before, now = self._variables, dict(os.environ)
         self._variables = now
         self.events += [("unsetenv", name) for name in before.keys() - now.keys()]
-        self.events += [
-            ("setenv", *item) for item in now.items() - before.items() if item[0] not in _UNSHARED_VARIABLES
-        ]
+        self.events += [("setenv", *item) for item in now.items() - before.items()]
 
     def handle_events(self, events: Parts) -> None:
         for name, *values in events:

@@ -24,11 +24,6 @@ class Jobs:
         except Exception:
             return traceback.format_exc(limit=-2)
 
-    def prepare(self, kind: str) -> None:
-        """Does ahead of a fork what every such job would otherwise repeat."""
-        if kind == "search":
-            self._searcher  # noqa: B018
-
     def carry_out(
         self, kind: str, job: Any, launcher: Launcher, overwhelming: set[int], starting: Callable[[int], None]
     ) -> list[Any]:

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from contextlib import suppress
-from os import close, pread, scandir
+from os import close, scandir
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,7 +42,8 @@ class LinuxMeter(Meter):
         self._proc = f"/proc/{pid}"
         # What clock_getcpuclockid(3) gives: all threads, and readable across users.
         self._clock = (~pid << 3) | 2
-        self._read_clock = time.clock_gettime
+        # Bound now, since a test may patch these modules.
+        self._read_clock, self._read_file = time.clock_gettime, os.pread
         self._status = os.open(f"{self._proc}/status", os.O_RDONLY)
         self._cpu = 0.0
 
@@ -53,7 +54,7 @@ class LinuxMeter(Meter):
 
     def read(self) -> Reading:
         try:
-            status = pread(self._status, 4096, 0)
+            status = self._read_file(self._status, 4096, 0)
         except OSError:
             return Reading()
         # The peak, unlike the present size, does not depend on when we happen to look.

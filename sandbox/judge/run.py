@@ -5,11 +5,13 @@ import sys
 import unittest
 from collections.abc import Callable, Generator
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 import pytest
+from _pytest import runner
+from _pytest.assertion import rewrite
 from _pytest.assertion import util as assertion
-from _pytest.runner import runtestprotocol
+from _pytest.skipping import xfailed_key
 
 from sandbox.judge import standins
 from sandbox.judge.behaviour import behaviour
@@ -33,10 +35,13 @@ class Runner:
     def __init__(self, collected: Collected) -> None:
         self._collected = collected
         self._bindings = Bindings(collected)
+        self._has_conftest = any(path.endswith("conftest.py") for path in collected.suite["files"])
         collected.config.pluginmanager.register(self)
         assertion._reprcompare = self._compared
+        # pytest's own account of a failure takes longer than all the cases together, and we give ours.
+        vars(rewrite)["_saferepr"] = _no_account
+        vars(runner)["_update_current_test_var"] = _no_account
         for item in collected.items:
-            # pytest's own account of a failure takes longer than all the cases together.
             vars(item).update(repr_failure=_no_account, _repr_failure_py=_no_account)
             item.location  # noqa: B018 - cached, and so worked out once for every fork
         self._in_case = False
@@ -107,9 +112,11 @@ class Runner:
                 self._bindings.bind(student, hidden=hidden)
                 record = process.connection.record = Record()
             self._bindings.require(item)
-            runtestprotocol(item, log=False, nextitem=next_item)
-        if not self._called:
-            self._tear_down(next_item)
+            if self._phase(item, "setup"):
+                self._phase(item, "call")
+        self._phase(item, "teardown", nextitem=next_item)
+        # Or every case's fixtures would stay alive to the end, in both processes.
+        vars(item).update(funcargs=None, _request=False)
         restart = self._in_case = False
         if not process.connection.closed:
             process.watch.check()
@@ -121,6 +128,17 @@ class Runner:
         if restart or process.fault:
             process.stop()
         return facts
+
+    def _phase(self, item: pytest.Item, when: Literal["setup", "call", "teardown"], **more: Any) -> bool:
+        """pytest's own protocol, less the report of a phase that plainly passed."""
+        hook = getattr(item.ihook, f"pytest_runtest_{when}")
+        call = pytest.CallInfo.from_call(lambda: hook(item=item, **more), when)
+        self._called |= when == "call"
+        # unittest's failures and xfail marks come to light only as the report is made.
+        plain = type(item) is pytest.Function and not item.stash.get(xfailed_key, None)
+        if plain and call.excinfo is None and not self._has_conftest:
+            return True
+        return bool(item.ihook.pytest_runtest_makereport(item=item, call=call).passed)
 
     def _begin_case(self, item: pytest.Item) -> Record:
         process, seed = self._student.process, self._collected.fixtures.seed
@@ -158,14 +176,11 @@ class Runner:
             facts["answers"] = behaviour(record)
 
     def _restart(self) -> None:
-        self._tear_down(None)
+        with suppress(BaseException):
+            self._collected.items[0].session._setupstate.teardown_exact(None)
         self._student.stop()
         self._student.start()
         self._bound.clear()
-
-    def _tear_down(self, next_item: pytest.Item | None) -> None:
-        with suppress(BaseException):
-            self._collected.items[0].session._setupstate.teardown_exact(next_item)
 
     def _compared(self, operator: str, left: object, right: object) -> None:
         self._comparison = Comparison(operator, left, right)
@@ -176,7 +191,6 @@ class Runner:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         """Sees set-up, call, teardown and each subtest. The first that does not pass decides."""
         report = yield
-        self._called |= call.when == "call"
         facts, record = self._facts, self._student.connection.record
         if facts["verdict"] != "passed" or (
             report.passed and not call.excinfo and not hasattr(report, "wasxfail")
@@ -195,7 +209,7 @@ class Runner:
 
 
 def _no_account(*args: Any, **keywords: Any) -> str:
-    return ""
+    return "..."
 
 
 def _overwhelmed(position: int) -> CaseFacts:

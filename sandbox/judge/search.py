@@ -6,6 +6,7 @@ import sys
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from importlib import import_module
 from types import CodeType
 from typing import Any, NamedTuple
@@ -53,7 +54,7 @@ class _Spent(BaseException):
 
 
 class Searcher:
-    """Made in the zygote when first needed, so that Hypothesis is imported once."""
+    """Serves one submission after another: no case runs here, so nothing carries over."""
 
     def __init__(self, collected: Collected) -> None:
         import hypothesis
@@ -223,5 +224,6 @@ def _encode(steps: list[Step]) -> bytes | None:
     return None if encoder.blobs else trace
 
 
+@lru_cache(maxsize=64)
 def _decode(trace: bytes) -> list[Step]:
     return [Step(*step) for step in Decoder(Links(), _CopiesOnly(), b"").parts(unpack(trace))]

@@ -31,6 +31,7 @@ class Offered:
         folder = Path(numpy.origin).parent
         self.paths = {folder, folder.with_name("numpy.libs")}
         self.versions: dict[str, str] = {}
+        self._hidden: list[ModuleType] = []
         self._asked_for = {"numpy"}
         for package in packages:
             self._add(package, asked_for=True)
@@ -64,6 +65,7 @@ class Offered:
                 self._add(str(needed))
 
     def preload(self) -> None:
+        """After this, nothing more of ours can be imported in this process."""
         sys.meta_path.insert(0, self)
         for name in sorted(self._asked_for):
             for module in [name, *(f"{name}.{part}" for part in _USUAL_SUBMODULES.get(name, []))]:
@@ -73,14 +75,14 @@ class Offered:
             import_module("sandbox.wire.tables")
         if "matplotlib" in sys.modules:
             import_module("matplotlib.backends.backend_agg")
-
-    def enter(self, work_folder: str) -> None:
-        """From here on, a module of ours cannot stand in the way of a student's module of the same name."""
-        self.work_folder = work_folder
+        # A module of ours must not stand in the way of a student's module of the same name.
         for name in list(sys.modules):
             # The codec still looks its pandas half up by name.
             if not self._offers(name.partition(".")[0]) and name != "sandbox.wire.tables":
-                del sys.modules[name]
+                self._hidden.append(sys.modules.pop(name))
+
+    def enter(self, work_folder: str) -> None:
+        self.work_folder = work_folder
         # A notebook is handed in with the lines that checked it.
         if not PathFinder.find_spec("grader", [work_folder]):
             sys.modules["grader"] = ModuleType("grader")

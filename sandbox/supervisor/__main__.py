@@ -78,7 +78,7 @@ class Supervisor:
             return ["not loaded"]
         # The most recently used goes last.
         zygote = self._zygotes[key] = self._zygotes.pop(key)
-        messages.send(zygote.stream, [kind, key, job])
+        messages.send(zygote.stream, [kind, job])
         reply = self._await(zygote.connection, zygote.stream, None)
         # Only a judge that died leaves a folder.
         for leftover in self._students.work_root.iterdir():

@@ -104,16 +104,20 @@ def test_nothing_is_left_for_the_next_submission(grader, make_challenge, solutio
     assert [grader.grade(challenge, solution(code)).score for _ in range(3)] == [1, 1, 1]
 
 
-def test_what_a_test_leaves_behind_does_not_reach_the_next_submission(grader, make_challenge, solution):
+@pytest.mark.parametrize("writes", [False, True])
+def test_what_a_test_leaves_behind_does_not_reach_the_next_submission(
+    grader, make_challenge, solution, writes
+):
     hidden = """
     import os
     SEEN = []
+    SOURCE = open(__file__)
 
     def test_first_time():
-        assert not SEEN and not os.path.exists("scratch")
-        SEEN.append(open("scratch", "w").close())
+        assert not SEEN and not os.path.exists("scratch") and SOURCE.read()
+        SEEN.append(WRITE and open("scratch", "w").close())
     """
-    challenge = make_challenge("x = 1", hidden)
+    challenge = make_challenge("x = 1", hidden.replace("WRITE", str(writes)))
     assert [grader.grade(challenge, solution("x = 1")).score for _ in range(3)] == [1, 1, 1]
 
 
