@@ -1,0 +1,202 @@
+"""grader course new|invite|grades|regrade"""
+
+import sys
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import click
+
+from grader.cli.options import sandbox_option
+from grader.cli.serve import course_argument, database_option, needing_a_sandbox
+from grader.course.extras import require_for
+from grader.errors import InputError
+from grader.notices import notify
+from sandbox.host.pool import Choice
+
+if TYPE_CHECKING:
+    from grader.course.database import Database
+    from grader.course.folder import Course
+
+
+@click.group("course")
+def course_command() -> None:
+    """Set up a course, invite students and get grades. All of it is safe while the server runs."""
+
+
+@course_command.command("new")
+@click.argument("folder", metavar="COURSE", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--title", help="[default: the folder's name]")
+@click.option("--challenge", "challenges", multiple=True, help="A challenge to copy in. Repeatable.")
+def new(folder: Path, title: str | None, challenges: tuple[str, ...]) -> None:
+    """Make the course folder COURSE."""
+    from grader.course.scaffold import write_course
+
+    write_course(folder, title or folder.resolve().name, challenges)
+    click.echo(
+        f"Your course is in {folder}. List the students in roster.csv, put each challenge's folder in\n"
+        "challenges/ and its dates in course.toml. Then run `grader course invite` and `grader serve`."
+    )
+
+
+@course_command.command("invite")
+@course_argument
+@click.option("--student", "students", multiple=True, help="Just this student, with a new token. Repeatable.")
+@click.option(
+    "--instructor", "instructors", multiple=True, metavar="NAME", help="The same for an instructor."
+)
+@click.option("--renew", is_flag=True, help="Give every student a new token.")
+@click.option("--revoke", is_flag=True, help="End the tokens of those named, and make no new ones.")
+@click.option("--url", help="The server's address, for the links.  [default: `url` in course.toml]")
+@database_option
+def invite(
+    folder: Path,
+    students: tuple[str, ...],
+    instructors: tuple[str, ...],
+    renew: bool,
+    revoke: bool,
+    url: str | None,
+    database_url: str | None,
+) -> None:
+    """Print, as CSV, a token and a personal link for each student who has none.
+
+    A token is shown only once. A new one ends that person's earlier one.
+    """
+    if revoke and (renew or not (students or instructors)):
+        raise InputError("--revoke needs --student or --instructor, and does not go with --renew.")
+    with _opened(folder, database_url) as (course, database):
+        from grader.course import invitations
+
+        people = invitations.named(course, students, instructors, every_student=renew)
+        if revoke:
+            invitations.withdraw(database, people)
+        else:
+            _print_csv(invitations.send(database, course, people, url))
+
+
+@course_command.command("grades")
+@course_argument
+@click.option("--challenge", "names", multiple=True, help="Just this challenge. Repeatable.")
+@click.option(
+    "--gradebook",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Print a filled copy of this Canvas gradebook or Moodle worksheet, for one challenge.",
+)
+@click.option("--column", help="The gradebook's column to fill.")
+@click.option(
+    "--missing",
+    type=click.Choice(["blank", "zero"]),
+    default="blank",
+    show_default=True,
+    help="What the gradebook gets for a student with nothing gradable.",
+)
+@database_option
+def grades(
+    folder: Path,
+    names: tuple[str, ...],
+    gradebook: Path | None,
+    column: str | None,
+    missing: Literal["blank", "zero"],
+    database_url: str | None,
+) -> None:
+    """Print, as CSV, each student's raw score, late penalty and final score for each challenge.
+
+    Exits with 3 if a grader error holds up some grade.
+    """
+    with _opened(folder, database_url) as (course, database):
+        from grader.course import grade_sheet
+        from grader.course.library import Library
+
+        versions = Library(database).current()
+        course.check_names(retired=versions)
+        if not versions:
+            raise InputError(
+                "This database holds no challenge yet. Has `grader serve` run, with the same one?"
+            )
+        chosen = _chosen(names, versions)
+        rows = grade_sheet.grade_rows(database, course, [versions[name] for name in chosen])
+    if gradebook and len(chosen) > 1:
+        raise InputError(
+            f"A gradebook's column takes one challenge. Name it with --challenge: {', '.join(chosen)}."
+        )
+    if gradebook:
+        content, remarks = grade_sheet.fill_gradebook(gradebook, column, missing, rows)
+        click.echo(content, nl=False)
+    else:
+        _print_csv(grade_sheet.to_csv(rows))
+        remarks = []
+    for remark in [*remarks, *grade_sheet.cautions(rows)]:
+        notify(remark)
+    sys.exit(3 if any(row.status == "grader_error" for row in rows) else 0)
+
+
+@course_command.command("regrade")
+@course_argument
+@click.argument("names", metavar="[CHALLENGE]...", nargs=-1)
+@click.option("--dry-run", is_flag=True, help="Grade and show what would move, but record nothing.")
+@click.option(
+    "--never-lower", is_flag=True, help="Keep an attempt's earlier grade where the new one is lower."
+)
+@click.option("--jobs", type=click.IntRange(min=1), help="How many run at once.  [default: one a core]")
+@database_option
+@sandbox_option
+def regrade(
+    folder: Path,
+    names: tuple[str, ...],
+    dry_run: bool,
+    never_lower: bool,
+    jobs: int | None,
+    database_url: str | None,
+    sandbox: Choice,
+) -> None:
+    """Grade every attempt again, against the challenges as they are now, and show what moved.
+
+    Exits with 3 if some attempt got no score. That attempt keeps the grade that it had.
+    """
+    with _opened(folder, database_url) as (course, database), needing_a_sandbox():
+        from grader.course.library import Library, prove
+        from grader.course.regrade import regrade_challenge
+        from grader.grading.engine import Grader
+
+        library, folders, failed = Library(database), course.challenge_folders(), False
+        served = library.digests()
+        course.check_names(retired=served)
+        with Grader(sandbox, jobs) as grader:
+            chosen = _chosen(names, [name for name in folders if name in served])
+            for version in [prove(folders[name], grader) for name in chosen]:
+                if not dry_run:
+                    library.publish(version)
+                result = regrade_challenge(database, course, version, grader, dry_run, never_lower)
+                click.echo(f"{result.text()}\n")
+                failed |= bool(result.failures)
+    if not chosen:
+        click.echo("No challenge has been served yet, so there is nothing to regrade.")
+    elif dry_run:
+        click.echo("This was a dry run: nothing was recorded.")
+    sys.exit(3 if failed else 0)
+
+
+@contextmanager
+def _opened(folder: Path, database_url: str | None) -> Iterator[tuple["Course", "Database"]]:
+    require_for(database_url)
+    from grader.course.database import Database
+    from grader.course.folder import load_course
+
+    course = load_course(folder)
+    with Database.of_course(folder, database_url) as database:
+        yield course, database
+
+
+def _chosen(names: Collection[str], known: Collection[str]) -> list[str]:
+    from grader.course.folder import suggest
+
+    for name in names:
+        if name not in known:
+            raise InputError(f"The course has served no challenge named {name}.{suggest(name, known)}")
+    return list(dict.fromkeys(names or known))
+
+
+def _print_csv(text: str) -> None:
+    """As UTF-8, whatever the console's encoding."""
+    click.echo(text.encode(), nl=False)

@@ -1,0 +1,1 @@
+"""A course: its folder, its rules, and the database of what was handed in."""

@@ -1,0 +1,96 @@
+"""Tokens, and the browser sessions opened with them. Only their hashes are stored."""
+
+import hashlib
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from secrets import token_hex
+from typing import Literal
+
+from sqlalchemy import Connection, bindparam, delete, insert, select
+
+from grader.course.database import Database
+from grader.course.tables import credentials
+
+Role = Literal["student", "instructor"]
+Kind = Literal["token", "session"]
+SESSION_SECONDS = 14 * 24 * 60 * 60
+
+_BY_HASH = select(credentials).where(
+    credentials.c.hash == bindparam("hash"), credentials.c.kind == bindparam("kind")
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    role: Role
+    id: str
+
+    @property
+    def teaches(self) -> bool:
+        return self.role == "instructor"
+
+
+def invited(database: Database) -> set[Person]:
+    with database.reading() as connection:
+        rows = connection.execute(select(credentials).where(credentials.c.kind == "token"))
+        return {Person(row.role, row.holder) for row in rows}
+
+
+def issue(database: Database, people: Iterable[Person]) -> dict[Person, str]:
+    """A new token for each. Their earlier tokens and sessions stop working."""
+    with database.writing() as connection:
+        tokens = {}
+        for person in people:
+            _revoke(connection, person)
+            tokens[person] = _add(connection, person, "token", None)
+        return tokens
+
+
+def revoke(database: Database, people: Iterable[Person]) -> None:
+    with database.writing() as connection:
+        for person in people:
+            _revoke(connection, person)
+
+
+def identify(database: Database, kind: Kind, secret: str) -> Person | None:
+    with database.reading() as connection:
+        return _holder(connection, kind, secret)
+
+
+def open_session(database: Database, token: str) -> str | None:
+    with database.writing() as connection:
+        connection.execute(delete(credentials).where(credentials.c.expires < time.time()))
+        person = _holder(connection, "token", token)
+        return _add(connection, person, "session", time.time() + SESSION_SECONDS) if person else None
+
+
+def close_session(database: Database, session: str) -> None:
+    with database.writing() as connection:
+        connection.execute(delete(credentials).where(credentials.c.hash == _hash(session)))
+
+
+def _holder(connection: Connection, kind: Kind, secret: str) -> Person | None:
+    row = connection.execute(_BY_HASH, {"hash": _hash(secret), "kind": kind}).first()
+    return (
+        None if row is None or (row.expires and row.expires < time.time()) else Person(row.role, row.holder)
+    )
+
+
+def _add(connection: Connection, person: Person, kind: Kind, expires: float | None) -> str:
+    # The prefix keeps a spreadsheet from reading the token as a number.
+    secret = f"cg_{token_hex(20)}"
+    row = {"hash": _hash(secret), "kind": kind, "role": person.role, "holder": person.id, "expires": expires}
+    connection.execute(insert(credentials), row)
+    return secret
+
+
+def _revoke(connection: Connection, person: Person) -> None:
+    connection.execute(
+        delete(credentials).where(credentials.c.role == person.role, credentials.c.holder == person.id)
+    )
+
+
+def _hash(secret: str) -> str:
+    """160 random bits need no salt and no slow hash."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,0 +1,33 @@
+"""What a student sees of a report while its challenge withholds the results."""
+
+from fractions import Fraction
+
+from grader.report import Report, StudentReport
+
+
+def public_part(report: Report, until: str) -> StudentReport:
+    """Built from an allow-list: two submissions that differ only on hidden cases get equal reports."""
+    identity = report.model_dump(include={"challenge", "title", "status", "message", "sandbox"})
+    if report.status != "graded":
+        return StudentReport(**identity, score=None, max_score=report.max_score)
+    # In an all-or-nothing question, a public case's own points would tell how the hidden ones went.
+    public = [
+        case.for_student().model_copy(update={"score": case.max_score if case.verdict == "passed" else 0.0})
+        for case in report.tests
+        if not case.hidden
+    ]
+    earned, possible = (
+        float(sum(Fraction(getattr(case, points)).limit_denominator(10**7) for case in public))
+        for points in ("score", "max_score")
+    )
+    # Most problems are looked for only after a failure, which must then be a public one.
+    openly_failed = report.message is not None or any(case.verdict != "passed" for case in public)
+    return StudentReport(
+        **identity,
+        max_score=possible,
+        score=earned,
+        hidden_points=round(report.max_score - possible, 9),
+        tests=public,
+        problems=[problem for problem in report.problems if openly_failed or problem.kind == "cell"],
+        notes=[*report.notes, f"Your score and the hidden cases are shown after {until}."],
+    )

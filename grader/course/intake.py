@@ -1,0 +1,93 @@
+"""Takes an upload in. The receipt exists only once the upload and its job are committed together."""
+
+from collections.abc import Mapping
+from secrets import token_hex
+from typing import Literal, NamedTuple
+
+import msgpack
+from sqlalchemy import Connection, insert
+
+from grader.course import queue, records
+from grader.course.database import Database
+from grader.course.library import Version
+from grader.course.records import Record
+from grader.course.tables import submissions
+from grader.course.terms import Terms, spell
+from grader.errors import Rejected
+from grader.formats.wording import count
+
+_ADD = insert(submissions)
+
+
+class NotAllowed(Exception):
+    def __init__(self, code: Literal["closed", "no_attempts_left"], message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Taken(NamedTuple):
+    id: str
+    repeat: bool
+    """The student has handed this code in before."""
+
+
+def seed_for(database: Database, student: str, challenge: str) -> int:
+    """52 bits, which any reader of JSON keeps exact."""
+    return int(database.sign("seed", student, challenge)[:13], 16)
+
+
+def take_in(
+    database: Database,
+    version: Version,
+    student: str,
+    terms: Terms,
+    files: Mapping[str, bytes],
+    received: float,
+) -> Taken:
+    challenge = version.challenge
+    if terms.closes and terms.phase(received) == "closed":
+        raise NotAllowed("closed", f"{challenge.name} closed on {spell(terms.local(terms.closes))}.")
+    work = records.read_or_refuse(files, challenge)
+    new = token_hex(8)
+    row = {
+        "id": new,
+        "challenge": challenge.name,
+        "student": student,
+        "received": received,
+        "since": received,
+        "seed": seed_for(database, student, challenge.name),
+    }
+    if isinstance(work, Rejected):
+        grade = records.grade_row(challenge.digest, version.blank.with_changes(message=str(work)))
+        with database.writing() as connection:
+            connection.execute(_ADD, row | {"digest": None, "files": msgpack.packb({})})
+            records.add_grade(connection, new, grade)
+        return Taken(new, repeat=False)
+
+    row |= {"digest": work.digest, "files": msgpack.packb(files)}
+    with database.writing() as connection:
+        earlier = [r for r in records.find(connection, student=student, challenge=challenge.name) if r.digest]
+        same = [record for record in earlier if record.digest == work.digest and record.is_attempt]
+        if not same and terms.attempts and len(records.attempt_numbers(earlier)) >= terms.attempts:
+            limit = count(terms.attempts, "attempt")
+            raise NotAllowed("no_attempts_left", f"You have used the {limit} allowed for {challenge.name}.")
+        twin = same[-1] if same and same[-1].version in (None, challenge.digest) else None
+        if earlier and earlier[-1].digest == work.digest:
+            if twin is earlier[-1]:
+                return Taken(earlier[-1].id, repeat=True)
+            # Sent again after a grader error or a fix to the challenge: that makes it no later.
+            row["since"] = min(earlier[-1].since, received)
+        # A return to earlier code needs a row of its own, as it is now the last.
+        connection.execute(_ADD, row)
+        if twin and twin.status == "graded":
+            _copy_grade(connection, twin, new, challenge.digest)
+        else:
+            queue.add(connection, new, student, queue.Stage.SCORE)
+    return Taken(new, repeat=bool(same))
+
+
+def _copy_grade(connection: Connection, twin: Record, new: str, version: str) -> None:
+    """Grading it again would give code that answers at random a free throw."""
+    records.add_grade(connection, new, records.grade_row(version, records.report_of(connection, twin.id)))
+    if twin.has_job:
+        queue.add(connection, new, twin.student, queue.Stage.EXPLAIN)

@@ -1,0 +1,57 @@
+"""What `grader course invite` hands out and takes back."""
+
+from collections.abc import Iterable, Sequence
+
+from grader.client.session import server_url
+from grader.course import access
+from grader.course.access import Person
+from grader.course.database import Database
+from grader.course.folder import ROSTER_FILE, Course
+from grader.course.roster import Student
+from grader.errors import InputError
+from grader.formats.wording import count
+from grader.lms.sheets import format_csv
+from grader.notices import notify
+
+_LOCAL_URL = "http://127.0.0.1:8000"
+
+
+def named(
+    course: Course, students: Iterable[str], instructors: Sequence[str], *, every_student: bool
+) -> list[Person]:
+    for name in instructors:
+        if not name.strip() or not name.isprintable():
+            raise InputError(f"{name!r} cannot be an instructor's name.")
+    ids = [course.student(name).id for name in students] + (list(course.roster) if every_student else [])
+    people = [Person("student", id) for id in ids] + [Person("instructor", name) for name in instructors]
+    return list(dict.fromkeys(people))
+
+
+def send(database: Database, course: Course, people: Sequence[Person], url: str | None) -> str:
+    """CSV for a mail merge. With nobody named, it invites each student who has no token."""
+    root = server_url(url or course.settings.url or _LOCAL_URL)
+    if not people:
+        if not course.roster:
+            raise InputError(f"{course.folder / ROSTER_FILE} lists no students yet.")
+        invited = access.invited(database)
+        people = [person for id in course.roster if (person := Person("student", id)) not in invited]
+        if kept := len(course.roster) - len(people):
+            notify(f"{count(kept, 'student')} already invited. --student or --renew gives them a new token.")
+    rows = []
+    for person, token in access.issue(database, people).items():
+        who = Student(person.id) if person.teaches else course.roster[person.id]
+        rows.append([who.id, token, f"{root}/login#{token}", who.name, who.email, person.role])
+    if rows and not (url or course.settings.url):
+        notify(f"These links lead to {_LOCAL_URL}. For other machines, set `url` in course.toml first.")
+    return format_csv(["student", "token", "link", "name", "email", "role"], rows)
+
+
+def withdraw(database: Database, people: Sequence[Person]) -> None:
+    invited = access.invited(database)
+    for person in people:
+        if person not in invited:
+            others = sorted(other.id for other in invited if other.teaches and person.teaches)
+            advice = f" The instructors are: {', '.join(others)}." if others else ""
+            raise InputError(f"There is no token for the {person.role} {person.id}.{advice}")
+    access.revoke(database, people)
+    notify(f"Revoked {count(len(people), 'token')}.")

@@ -1,0 +1,1 @@
+"""The course server: pages and a JSON API over a course folder."""

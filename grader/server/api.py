@@ -1,0 +1,123 @@
+"""The JSON API."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from grader.client.messages import Account, Assignment, Failure, Receipt
+from grader.course import records
+from grader.course.grade_sheet import GradeRow, grade_rows
+from grader.report import Report
+from grader.server.downloads import download
+from grader.server.gate import received_at
+from grader.server.office import Until
+from grader.server.refusal import Refusal, not_found, shown_to_instructor
+from grader.server.uploads import files_in, read_form
+from grader.server.visitors import TokenHolder, office_of, require_instructor
+
+_MEANINGS = {
+    400: "The request cannot be read.",
+    401: "The token is missing or not valid.",
+    403: "Not for your role.",
+    404: "It does not exist, has not opened, or is not yours.",
+    409: "The course's state forbids it: see `error`.",
+    413: "The upload is too large.",
+    422: "A parameter is not valid.",
+    429: "Too many uploads. See `Retry-After`.",
+}
+_FILES = {"type": "array", "minItems": 1, "items": {"type": "string", "format": "binary"}}
+_FORM = {"type": "object", "required": ["files"], "properties": {"files": _FILES}}
+_UPLOAD = {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}}
+
+
+def _failures(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    return {status: {"model": Failure, "description": _MEANINGS[status]} for status in statuses}
+
+
+router = APIRouter(prefix="/api/v1", responses=_failures(401, 404, 422))
+
+
+@router.get("/me")
+def me(request: Request, person: TokenHolder) -> Account:
+    return office_of(request).account(person)
+
+
+@router.get("/challenges")
+def challenges(request: Request, person: TokenHolder) -> list[Assignment]:
+    office = office_of(request)
+    return [office.assignment(person, version) for version in office.versions(person).values()]
+
+
+@router.get("/challenges/{name}")
+def challenge(request: Request, person: TokenHolder, name: str) -> Assignment:
+    office = office_of(request)
+    return office.assignment(person, office.version(person, name))
+
+
+@router.get(
+    "/challenges/{name}/handout",
+    response_class=Response,
+    responses={200: {"content": {"application/zip": {}}}},
+)
+def handout(request: Request, person: TokenHolder, name: str) -> Response:
+    """A zip of the work folder: prompt, starter, public tests and data."""
+    return download(f"{name}.zip", office_of(request).version(person, name).handout)
+
+
+@router.post(
+    "/challenges/{name}/submissions",
+    status_code=202,
+    responses=_failures(400, 403, 409, 413, 429),
+    openapi_extra=_UPLOAD,
+)
+async def submit(request: Request, person: TokenHolder, name: str) -> Receipt:
+    """Hands in .py files, a notebook or a zip. The receipt is sent once the upload is on disk."""
+    office = office_of(request)
+    version = office.version(person, name)
+    office.may_upload(person)
+    # Read here and not as a parameter, which FastAPI would parse before it checks the token.
+    async with read_form(request) as form:
+        files = await files_in(form)
+    if not files:
+        raise Refusal(400, "bad_request", "Send a multipart form with your files in the field `files`.")
+    return await run_in_threadpool(office.submit, person, version, files, received_at(request))
+
+
+@router.get("/challenges/{name}/submissions")
+def submissions(request: Request, person: TokenHolder, name: str) -> list[Receipt]:
+    """Your own, newest first, without their reports."""
+    office = office_of(request)
+    office.version(person, name)
+    return office.receipts(person, office.history(person, name))
+
+
+@router.get("/submissions/{id}")
+async def submission(
+    request: Request,
+    person: TokenHolder,
+    id: str,
+    wait: Annotated[float, Query(ge=0, le=60, description="Seconds to wait for `until`.")] = 0,
+    until: Until = "score",
+) -> Receipt:
+    return await office_of(request).awaited(person, id, until, wait)
+
+
+@router.get("/submissions/{id}/instructor-report", responses=_failures(403))
+def instructor_report(request: Request, person: TokenHolder, id: str) -> Report:
+    """For instructors: the report with everything about hidden cases."""
+    require_instructor(person)
+    office = office_of(request)
+    if office.record(person, id).status == "queued":
+        raise not_found("report on this submission yet")
+    with office.database.reading() as connection:
+        return records.report_of(connection, id)
+
+
+@router.get("/grades", responses=_failures(403, 409))
+def grades(request: Request, person: TokenHolder) -> list[GradeRow]:
+    """For instructors: a row for each student and challenge."""
+    require_instructor(person)
+    office = office_of(request)
+    with shown_to_instructor():
+        return grade_rows(office.database, office.live.course, office.live.offered.values())

@@ -1,0 +1,87 @@
+"""Puts the routes together, and turns every failure into JSON or a page."""
+
+import logging
+from http import HTTPStatus
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, PlainTextResponse, RedirectResponse
+from fastapi.staticfiles import StaticFiles
+from sqlalchemy import select
+from sqlalchemy.exc import SQLAlchemyError
+from starlette.exceptions import HTTPException
+
+from grader import __version__
+from grader.server import api, class_pages, sign_in_pages, student_pages
+from grader.server.gate import Gate
+from grader.server.office import Office
+from grader.server.refusal import Refusal
+from grader.server.rendering import page
+from grader.server.visitors import NotSignedIn
+
+log = logging.getLogger(__name__)
+
+
+def create_app(office: Office) -> FastAPI:
+    # FastAPI's own documentation pages load their scripts from another site.
+    app = FastAPI(
+        title="challenge-grader",
+        version=__version__,
+        openapi_url="/api/v1/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        exception_handlers={
+            HTTPException: _refuse,
+            RequestValidationError: _bad_parameter,
+            SQLAlchemyError: _database_failed,
+            NotSignedIn: _ask_to_sign_in,
+        },
+    )
+    app.state.office = office
+    for module in (api, student_pages, sign_in_pages, class_pages):
+        app.include_router(module.router)
+    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+    app.add_middleware(Gate, most_bytes=lambda: office.upload_bytes, refuse=_shown)
+
+    @app.get("/health", include_in_schema=False)
+    def health() -> Response:
+        with office.database.reading() as connection:
+            connection.execute(select(1))
+        return PlainTextResponse("ok\n")
+
+    return app
+
+
+def _shown(request: Request, error: HTTPException) -> Response:
+    phrase = HTTPStatus(error.status_code).phrase
+    response: Response
+    if request.scope["path"].startswith("/api/"):
+        code = error.code if isinstance(error, Refusal) else phrase.lower().replace(" ", "_")
+        response = JSONResponse({"error": code, "message": error.detail}, error.status_code)
+    else:
+        response = page(request, "refusal", error.status_code, heading=phrase, message=error.detail)
+    response.headers.update(error.headers or {})
+    return response
+
+
+async def _refuse(request: Request, error: HTTPException) -> Response:
+    return _shown(request, error)
+
+
+async def _bad_parameter(request: Request, error: RequestValidationError) -> Response:
+    faults = " ".join(f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors())
+    return _shown(request, Refusal(422, "bad_parameter", faults))
+
+
+async def _database_failed(request: Request, error: SQLAlchemyError) -> Response:
+    log.error("The database failed: %s", error)
+    message = "The server's database is not answering. Try again: the same code twice costs one attempt."
+    return _shown(request, Refusal(503, "unavailable", message))
+
+
+async def _ask_to_sign_in(request: Request, error: NotSignedIn) -> Response:
+    if request.method == "GET":
+        return RedirectResponse("/login", 303)
+    return page(request, "login", 403, error="You were signed out, so nothing was handed in. Sign in again.")

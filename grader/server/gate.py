@@ -1,0 +1,92 @@
+"""What every request passes through: a limit on its size, its time of receipt, and security headers."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+
+from starlette.datastructures import Headers
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from grader.formats.pages import assets
+from grader.server.refusal import Refusal
+
+_READ_AHEAD_BYTES = 128 * 1024
+_INLINE = [assets("report"), assets("class")]
+_POLICY = (
+    "default-src 'none'; base-uri 'none'; frame-ancestors 'none'; form-action 'self'; connect-src 'self'; "
+    f"img-src 'self' data:; style-src 'self' {' '.join(page.style_hash for page in _INLINE)}; "
+    f"script-src 'self' {' '.join(page.script_hash for page in _INLINE)}"
+)
+_HEADERS = [
+    (b"content-security-policy", _POLICY.encode()),
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"same-origin"),
+    (b"cache-control", b"no-store"),
+]
+
+
+class Gate:
+    def __init__(
+        self, app: ASGIApp, most_bytes: Callable[[], int], refuse: Callable[[Request, Refusal], Response]
+    ) -> None:
+        self._app = app
+        self._most_bytes = most_bytes
+        self._refuse = refuse
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *_HEADERS]
+            await send(message)
+
+        if scope["type"] == "http" and scope["method"] == "POST":
+            body = _Body(scope, receive, self._most_bytes())
+            if int(Headers(scope=scope).get("content-length", 0)) > body.most_bytes:
+                await self._refuse(Request(scope), body.too_large())(scope, receive, send_guarded)
+                return
+            await body.read_ahead()
+            receive = body.receive
+        await self._app(scope, receive, send_guarded)
+
+
+def received_at(request: Request) -> float:
+    """When the last byte arrived: a request begun before a deadline cannot be finished after it."""
+    moment: float = request.state.received
+    return moment
+
+
+class _Body:
+    def __init__(self, scope: Scope, receive: Receive, most_bytes: int) -> None:
+        self.most_bytes = most_bytes
+        self._state = scope.setdefault("state", {})
+        self._receive = receive
+        self._size = 0
+        self._ahead: deque[Message] = deque()
+
+    async def read_ahead(self) -> None:
+        """A usual upload is stamped here, so that waiting for a busy server cannot make it late."""
+        while self._size < _READ_AHEAD_BYTES and "received" not in self._state:
+            self._ahead.append(await self._next())
+
+    async def receive(self) -> Message:
+        message = self._ahead.popleft() if self._ahead else await self._next()
+        if self._size > self.most_bytes:  # It was sent in chunks, with no length.
+            raise self.too_large()
+        return message
+
+    def too_large(self) -> Refusal:
+        return Refusal(
+            413,
+            "too_large",
+            f"The upload is larger than this course's limit of {self.most_bytes >> 20} MB. "
+            "Hand in only your own code, without data sets or installed packages.",
+        )
+
+    async def _next(self) -> Message:
+        message = await self._receive()
+        self._size += len(message.get("body", b""))
+        if not message.get("more_body"):
+            self._state.setdefault("received", time.time())
+        return message

@@ -1,0 +1,139 @@
+"""Follows a course folder as it is edited. What does not load never replaces what did."""
+
+import logging
+import os
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from threading import Event, Lock, Thread
+
+from grader.course.folder import ROSTER_FILE, SETTINGS_FILE, Course, read_course_settings
+from grader.course.library import Library, Version, prove
+from grader.course.roster import read_roster
+from grader.errors import InputError
+from grader.grading.engine import Grader
+from sandbox.protocol import SandboxError
+
+log = logging.getLogger(__name__)
+_LOOK_SECONDS = 0.5
+_RETRY_SECONDS = 30
+Stamp = tuple[object, ...]
+
+
+class LiveCourse:
+    def __init__(self, course: Course, library: Library, grader: Grader) -> None:
+        self.problems: dict[str, str] = {}
+        """By file or challenge. For instructors only: they may quote hidden tests."""
+        self._course = course
+        self._library = library
+        self._grader = grader
+        self._reloading = Lock()
+        self._stamp: Stamp = ()
+        self._seen: dict[str, Stamp] = {}
+        self._tried: dict[str, Stamp] = {}
+        self._retry_at: dict[str, float] = {}
+        self._stopped = Event()
+        self._known = library.current()
+        self.offered: dict[str, Version] = {}
+        self._offer(course.challenge_folders())
+
+    def start(self) -> None:
+        self._seen = {name: _tree_stamp(path) for name, path in self._course.challenge_folders().items()}
+        self._look()
+        Thread(target=self._watch, daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    @property
+    def course(self) -> Course:
+        """Checked on every use, so that an extension or a removal from the roster holds at once."""
+        folder = self._course.folder
+        with self._reloading:
+            stamp = tuple(_stamp(folder / name) for name in (SETTINGS_FILE, ROSTER_FILE, "challenges"))
+            if stamp != self._stamp:
+                self._stamp = stamp
+                self._reload()
+            return self._course
+
+    def _reload(self) -> None:
+        folder = self._course.folder
+        try:
+            self._course = replace(self._course, roster=read_roster(folder / ROSTER_FILE))
+            self._note(ROSTER_FILE, None)
+        except InputError as error:
+            self._note(ROSTER_FILE, f"{error} The earlier roster stays in force.")
+        try:
+            edited = replace(self._course, settings=read_course_settings(folder / SETTINGS_FILE))
+            edited.check_names(retired=self._known)
+            self._course = edited
+            self._note(SETTINGS_FILE, None)
+        except InputError as error:
+            self._note(SETTINGS_FILE, f"{error} The earlier settings stay in force, and new challenges wait.")
+
+    def _watch(self) -> None:
+        while not self._stopped.wait(_LOOK_SECONDS):
+            try:
+                self._look()
+            except Exception:
+                log.exception("The challenges could not be looked at.")
+                self._stopped.wait(5)
+
+    def _look(self) -> None:
+        folders = self.course.challenge_folders()
+        before, self._seen = self._seen, {name: _tree_stamp(path) for name, path in folders.items()}
+        for name in before.keys() - folders.keys():
+            self._note(f"challenges/{name}", None)
+            self._tried.pop(name, None)
+        for name, stamp in self._seen.items():
+            # A folder that is still changing may be half copied.
+            settled = stamp == before.get(name)
+            due = stamp != self._tried.get(name) or self._retry_at.get(name, float("inf")) < time.monotonic()
+            # Its dates may be in the settings that did not load.
+            if settled and due and (name in self.offered or SETTINGS_FILE not in self.problems):
+                self._load(name, folders[name])
+                self._tried[name] = stamp
+        self._offer(folders)
+
+    def _load(self, name: str, folder: Path) -> None:
+        self._retry_at.pop(name, None)
+        try:
+            version = prove(folder, self._grader)
+        except (InputError, SandboxError) as error:
+            if isinstance(error, SandboxError):
+                self._retry_at[name] = time.monotonic() + _RETRY_SECONDS
+            outcome = "The earlier version stays in force." if name in self._known else "It is not offered."
+            self._note(f"challenges/{name}", f"{error}\n{outcome}")
+            return
+        if _tree_stamp(folder) == self._seen[name]:
+            self._library.publish(version)
+            self._known = self._library.current()
+            self._note(f"challenges/{name}", None)
+            log.info("Loaded %s, version %s.", name, version.challenge.digest[:12])
+
+    def _offer(self, folders: dict[str, Path]) -> None:
+        self.offered = {name: version for name, version in self._known.items() if name in folders}
+
+    def _note(self, source: str, problem: str | None) -> None:
+        if problem and problem != self.problems.get(source):
+            log.warning("%s", problem)
+        if problem:
+            self.problems[source] = problem
+        else:
+            self.problems.pop(source, None)
+
+
+def _stamp(path: Path) -> Stamp:
+    with suppress(OSError):
+        status = path.stat()
+        return str(path), status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+    return ()
+
+
+def _tree_stamp(folder: Path) -> Stamp:
+    stamps: list[Stamp] = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = sorted(name for name in folders if name[0] != "." and name != "__pycache__")
+        stamps += [_stamp(Path(parent, name)) for name in sorted(names) if name[0] != "."]
+    return tuple(stamps)

@@ -1,0 +1,210 @@
+"""What each person may see and do. The pages and the API both go through here."""
+
+import asyncio
+import logging
+import re
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from starlette.concurrency import run_in_threadpool
+
+from grader.client.messages import Account, Assignment, Receipt
+from grader.course import access, records
+from grader.course.access import Kind, Person
+from grader.course.database import Database
+from grader.course.disclosure import public_part
+from grader.course.intake import NotAllowed, take_in
+from grader.course.library import Version
+from grader.course.records import Record
+from grader.course.standing import Standing, read_adjustments, standing_of
+from grader.course.terms import Terms, spell
+from grader.errors import InputError
+from grader.report import Report, StudentReport
+from grader.server.live_course import LiveCourse
+from grader.server.progress import Progress
+from grader.server.rate_limit import RateLimit
+from grader.server.refusal import Refusal, not_found
+
+log = logging.getLogger(__name__)
+Until = Literal["score", "complete"]
+
+
+@dataclass
+class Office:
+    database: Database
+    live: LiveCourse
+    progress: Progress
+    ring: Callable[[], None]
+    rate_limit: RateLimit = field(default_factory=RateLimit)
+
+    @property
+    def upload_bytes(self) -> int:
+        return self.live.course.settings.upload_mb << 20
+
+    def identify(self, kind: Kind, secret: str) -> Person | None:
+        person = access.identify(self.database, kind, secret)
+        return person if person and (person.teaches or person.id in self.live.course.roster) else None
+
+    def account(self, person: Person) -> Account:
+        course = self.live.course
+        student = None if person.teaches else course.roster.get(person.id)
+        return Account(
+            course=course.settings.title,
+            id=person.id,
+            name=student.name if student else "",
+            role=person.role,
+            upload_bytes=self.upload_bytes,
+        )
+
+    def terms(self, person: Person, name: str) -> Terms:
+        return self.live.course.terms(name, None if person.teaches else person.id)
+
+    def versions(self, person: Person) -> dict[str, Version]:
+        return {name: version for name, version in self.live.offered.items() if self._is_open(person, name)}
+
+    def version(self, person: Person, name: str) -> Version:
+        version = self.live.offered.get(name)
+        if version is None or not self._is_open(person, name):
+            raise not_found(f"open challenge named {name[:100]!r} in this course")
+        return version
+
+    def history(self, person: Person, name: str) -> list[Record]:
+        if person.teaches:
+            return []
+        with self.database.reading() as connection:
+            return records.find(connection, student=person.id, challenge=name)
+
+    def standing(self, viewer: Person, student: str, version: Version) -> Standing | None:
+        """None where a student may not see it yet."""
+        course, name = self.live.course, version.challenge.name
+        if student not in course.roster or self._withheld_until(viewer, course.terms(name, student)):
+            return None
+        try:
+            given = read_adjustments(course, version).get(student, [])
+            with self.database.reading() as connection:
+                history = records.find(connection, student=student, challenge=name)
+                return standing_of(connection, course, version, course.roster[student], history, given)
+        except InputError:
+            # The message may name other students. The class page shows it.
+            return None
+
+    def assignment(self, person: Person, version: Version) -> Assignment:
+        challenge = version.challenge
+        terms = self.terms(person, challenge.name)
+        used = len(records.attempt_numbers(self.history(person, challenge.name)))
+        standing = self.standing(person, person.id, version) if used else None
+        counted = standing.report if standing and standing.score is not None else None
+        return Assignment(
+            name=challenge.name,
+            title=challenge.title,
+            phase=terms.phase(time.time()),
+            opens=_local(terms, terms.opens),
+            due=_local(terms, terms.due),
+            closes=_local(terms, terms.closes),
+            extended=terms.extended,
+            late_percent_per_day=terms.rules.late_percent_per_day,
+            counts=terms.rules.counts,
+            attempts_used=used,
+            attempts_left=terms.attempts and max(terms.attempts - used, 0),
+            withheld_until=self._withheld_until(person, terms),
+            score=standing.score if standing else None,
+            max_score=(counted or version.blank).max_score,
+            prompt=challenge.prompt,
+        )
+
+    def may_upload(self, person: Person) -> None:
+        if person.teaches:
+            raise Refusal(403, "forbidden", "Only students hand in. Try a solution with `grader grade`.")
+        self.rate_limit.admit(person.id, self.live.course.settings.submissions_per_minute)
+
+    def submit(
+        self, person: Person, version: Version, files: Mapping[str, bytes], received: float
+    ) -> Receipt:
+        name = version.challenge.name
+        try:
+            taken = take_in(self.database, version, person.id, self.terms(person, name), files, received)
+        except NotAllowed as refusal:
+            raise Refusal(409, refusal.code, str(refusal)) from None
+        self.ring()
+        log.info("Receipt %s: %s from %s.", taken.id, name, person.id)
+        return self.receipt(person, taken.id).model_copy(update={"repeat": taken.repeat})
+
+    def record(self, person: Person, submission: str) -> Record:
+        if re.fullmatch("[0-9a-f]{16}", submission):
+            with self.database.reading() as connection:
+                for record in records.find(connection, id=submission):
+                    if person.teaches or (
+                        record.student == person.id and self._is_open(person, record.challenge)
+                    ):
+                        return record
+        raise not_found("such submission of yours")
+
+    def receipt(self, person: Person, submission: str) -> Receipt:
+        record = self.record(person, submission)
+        with self.database.reading() as connection:
+            history = records.find(connection, student=record.student, challenge=record.challenge)
+            record = next(again for again in history if again.id == submission)
+            report = records.report_of(connection, submission) if record.graded_as else None
+        return self._receipt(person, record, history, report)
+
+    def receipts(self, person: Person, history: Sequence[Record]) -> list[Receipt]:
+        return [self._receipt(person, record, history, None) for record in reversed(history)]
+
+    async def awaited(self, person: Person, submission: str, until: Until, seconds: float) -> Receipt:
+        deadline = time.monotonic() + seconds
+        with self.progress.watching(submission) as moved:
+            while True:
+                moved.clear()
+                receipt = await run_in_threadpool(self.receipt, person, submission)
+                ready = receipt.complete if until == "complete" else receipt.report is not None
+                if ready or self.progress.closing or time.monotonic() >= deadline:
+                    return receipt
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(moved.wait(), deadline - time.monotonic())
+
+    def _receipt(
+        self, person: Person, record: Record, history: Sequence[Record], report: Report | None
+    ) -> Receipt:
+        terms = self.live.course.terms(record.challenge, record.student)
+        until = self._withheld_until(person, terms)
+        numbers = records.attempt_numbers(history)
+        first = next((r for r in history if r.digest == record.digest and r.is_attempt), record)
+        return Receipt(
+            id=record.id,
+            challenge=record.challenge,
+            student=record.student,
+            received=terms.local(record.received),
+            digest=record.digest,
+            status=record.status,
+            # Only a failure is explained, so even the wait for that would tell.
+            complete=record.status != "queued" and (until is not None or not record.has_job),
+            attempt=numbers[record.digest] if record.is_attempt else None,
+            attempts_left=terms.attempts and max(terms.attempts - len(numbers), 0),
+            repeat=record.is_attempt and first.id != record.id,
+            days_late=terms.days_late(record.since),
+            late_percent=float(terms.late_percent(record.since)),
+            withheld_until=until,
+            score=None if until else record.score,
+            report=_for_student(report, until) if report else None,
+        )
+
+    def _is_open(self, person: Person, name: str) -> bool:
+        """Or has been: a closed challenge can still be read."""
+        if person.teaches:
+            return True
+        return name in self.live.offered and self.terms(person, name).phase(time.time()) != "upcoming"
+
+    def _withheld_until(self, person: Person, terms: Terms) -> datetime | None:
+        return _local(terms, terms.closes) if not person.teaches and terms.withholds(time.time()) else None
+
+
+def _for_student(report: Report, withheld_until: datetime | None) -> StudentReport:
+    return public_part(report, spell(withheld_until)) if withheld_until else report.for_student()
+
+
+def _local(terms: Terms, moment: float | None) -> datetime | None:
+    return terms.local(moment) if moment else None

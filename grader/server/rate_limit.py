@@ -1,0 +1,29 @@
+"""Limits how often one student may upload, whether or not the upload is accepted."""
+
+import time
+from collections import defaultdict, deque
+from math import ceil
+
+from grader.formats.wording import count
+from grader.server.refusal import Refusal
+
+_WINDOW_SECONDS = 60
+
+
+class RateLimit:
+    """Used from the event loop alone, so it needs no lock."""
+
+    def __init__(self) -> None:
+        self._uploads: defaultdict[str, deque[float]] = defaultdict(deque)
+
+    def admit(self, student: str, per_minute: int) -> None:
+        now, recent = time.monotonic(), self._uploads[student]
+        while recent and recent[0] <= now - _WINDOW_SECONDS:
+            recent.popleft()
+        if len(recent) >= per_minute:
+            wait = ceil(recent[-per_minute] + _WINDOW_SECONDS - now)
+            message = (
+                f"The limit is {count(per_minute, 'upload')} a minute. Try again in {count(wait, 'second')}."
+            )
+            raise Refusal(429, "too_often", message, {"Retry-After": str(wait)})
+        recent.append(now)

@@ -1,0 +1,28 @@
+"""A request that is turned down. The API shows it as JSON, and the pages as a page."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from starlette.exceptions import HTTPException
+
+from grader.errors import InputError
+
+
+class Refusal(HTTPException):
+    def __init__(self, status: int, code: str, message: str, headers: dict[str, str] | None = None) -> None:
+        super().__init__(status, message, headers)
+        self.code = code
+
+
+def not_found(what: str) -> Refusal:
+    """Also for what exists but is not yours, so that asking tells nothing."""
+    return Refusal(404, "not_found", f"There is no {what}.")
+
+
+@contextmanager
+def shown_to_instructor() -> Iterator[None]:
+    """A fault in one of the course's files, such as its adjustments."""
+    try:
+        yield
+    except InputError as error:
+        raise Refusal(409, "bad_course_file", str(error)) from None

@@ -1,0 +1,62 @@
+"""Fills in the site's templates."""
+
+import time
+from datetime import datetime
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from grader.course.terms import DAY, spell
+from grader.formats import wording
+from grader.formats.pages import assets
+from grader.server.visitors import csrf_token, office_of
+
+
+def page(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
+    office, person = office_of(request), getattr(request.state, "person", None)
+    html = _environment.get_template(f"{template}.html").render(
+        values,
+        course_title=office.live.course.settings.title,
+        account=person and office.account(person),
+        csrf=csrf_token(request),
+    )
+    return HTMLResponse(html.encode(errors="replace"), status)
+
+
+@lru_cache(maxsize=64)
+def _prose(markdown: str) -> Markup:
+    """HTML in a prompt is shown as text."""
+    return Markup(MarkdownIt("js-default").render(markdown).replace(' style="text-align:', ' class="align-'))
+
+
+def _time_left(moment: datetime) -> str:
+    days, seconds = divmod(max(moment.timestamp() - time.time(), 0), DAY)
+    amounts = {"day": days, "hour": seconds // 3600, "minute": seconds % 3600 // 60}
+    parts = [wording.count(amount, unit) for unit, amount in amounts.items() if amount]
+    return " ".join(parts[:2]) or "less than a minute"
+
+
+_environment = Environment(
+    loader=FileSystemLoader(Path(__file__).parent / "templates"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_environment.globals.update(assets=assets, unscored=wording.UNSCORED)
+_environment.filters.update(
+    number=wording.number,
+    counted=wording.count,
+    spell=spell,
+    prose=_prose,
+    time_left=_time_left,
+    segment=partial(quote, safe=""),
+)

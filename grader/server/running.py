@@ -1,0 +1,142 @@
+"""Starts and stops the two long-lived processes: the server and a worker."""
+
+import asyncio
+import logging
+import signal
+import socket
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from secrets import token_hex
+from threading import Event
+
+import uvicorn
+
+from grader.course.bell import Bell
+from grader.course.crew import Crew
+from grader.course.database import Database
+from grader.course.folder import load_course
+from grader.course.library import Library
+from grader.course.queue import Queue
+from grader.errors import InputError
+from grader.grading.engine import Grader
+from grader.server.app import create_app
+from grader.server.live_course import LiveCourse
+from grader.server.office import Office
+from grader.server.progress import Progress
+from sandbox.host.pool import Choice, Needs
+
+log = logging.getLogger(__name__)
+
+
+def serve(
+    folder: Path,
+    host: str,
+    port: int,
+    sandbox: Choice,
+    jobs: int,
+    database_url: str | None,
+    redis: str | None,
+) -> None:
+    course = load_course(folder)
+    with _until_stopped() as stack:
+        # Requests that arrive while the challenges load wait here, and a second server fails early.
+        listener = stack.enter_context(_listen(host, port))
+        database = stack.enter_context(Database.of_course(folder, database_url))
+        library, queue = Library(database, folder / "challenges"), Queue(database)
+        course.check_names(retired=library.digests())
+        bells = []
+        if redis:
+            from grader.course.broker import Workers
+
+            bells.append(Bell(queue, Workers(redis, database).call, threads=1))
+        # One sandbox more than the jobs, so that a challenge loads while they are all busy.
+        grader = stack.enter_context(_grader(sandbox, jobs + 1))
+        live, progress = LiveCourse(course, library, grader), Progress(queue)
+        crew = Crew(database, library, grader, "server", jobs, progress.announce)
+        if jobs:
+            bells.append(Bell(queue, crew.drain, jobs))
+        parts: list[LiveCourse | Crew | Bell] = [live, crew, *bells]
+        for part in parts:
+            part.start()
+            stack.callback(part.stop)
+
+        def ring() -> None:
+            for bell in bells:
+                bell.ring()
+
+        app = create_app(Office(database, live, progress, ring))
+        config = uvicorn.Config(
+            app, log_config=None, access_log=False, lifespan="off", ws="none", timeout_graceful_shutdown=5
+        )
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        log.info("Serving %s at %s with the %s sandbox.", course.settings.title, address, grader.pool.backend)
+        if not listener.getsockname()[0].startswith(("127.", "::1")) and "https:" not in str(
+            course.settings.url
+        ):
+            log.warning("Over plain HTTP, tokens can be read on the way. Put a TLS proxy in front.")
+        _Server(config, progress).run([listener])
+
+
+def work(sandbox: Choice, jobs: int, database_url: str, redis: str) -> None:
+    from grader.course.broker import Workers
+
+    with _until_stopped() as stack:
+        database = stack.enter_context(Database.at(database_url))
+        workers = Workers(redis, database)
+        grader = stack.enter_context(_grader(sandbox, jobs))
+        crew = Crew(database, Library(database), grader, f"worker-{token_hex(4)}", jobs)
+        crew.start()
+        stack.enter_context(workers.answering(crew.drain, jobs))
+        stack.callback(crew.stop)
+        log.info("Ready to grade %d at a time with the %s sandbox.", jobs, grader.pool.backend)
+        Event().wait()
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, progress: Progress) -> None:
+        super().__init__(config)
+        self._progress = progress
+
+    async def main_loop(self) -> None:
+        following = asyncio.create_task(self._progress.follow())
+        await super().main_loop()
+        self._progress.close()
+        await following
+
+
+@contextmanager
+def _until_stopped() -> Iterator[ExitStack]:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
+    logging.getLogger("grader").setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        _allow_many_connections()
+        yield stack
+
+
+def _allow_many_connections() -> None:
+    """At a deadline each waiting student holds one, and the usual soft limit is 1024 or less."""
+    with suppress(ImportError, ValueError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 8192 if hard < 0 else min(hard, 8192)), hard))
+
+
+@contextmanager
+def _grader(sandbox: Choice, size: int) -> Iterator[Grader]:
+    with Grader(sandbox, size) as grader:
+        grader.pool.describe(Needs())  # Without a sandbox, do not start at all.
+        yield grader
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise InputError(f"Cannot listen on {host}, port {port}: {error.strerror}. See --port.") from None
+    # Connections inherit it. Without it a response's body waits 40 ms for its header to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

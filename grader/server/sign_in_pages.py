@@ -1,0 +1,48 @@
+"""Signing in and out. A personal link has its token after the #, which no server or proxy ever logs."""
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
+from starlette.concurrency import run_in_threadpool
+
+from grader.course import access
+from grader.server import visitors
+from grader.server.rendering import page
+from grader.server.uploads import read_form
+from grader.server.visitors import SignedIn, office_of
+
+router = APIRouter(include_in_schema=False)
+
+
+@router.get("/login")
+def sign_in_form(request: Request) -> Response:
+    visitors.visitor(request)
+    return page(request, "login", error=None)
+
+
+@router.post("/login")
+async def sign_in(request: Request) -> Response:
+    visitors.check_origin(request)
+    async with read_form(request) as form:
+        token = str(form.get("token", "")).rpartition("#")[2].strip()
+    return await run_in_threadpool(_open_session, request, token)
+
+
+@router.post("/logout")
+async def sign_out(request: Request, person: SignedIn) -> Response:
+    async with read_form(request) as form:
+        visitors.check_form(request, form.get("csrf"))
+    await run_in_threadpool(access.close_session, office_of(request).database, visitors.session_of(request))
+    response = RedirectResponse("/login", 303)
+    visitors.set_session(request, response, None)
+    return response
+
+
+def _open_session(request: Request, token: str) -> Response:
+    office = office_of(request)
+    person = office.identify("token", token)
+    session = person and access.open_session(office.database, token)
+    if not person or not session:
+        return page(request, "login", 403, error=visitors.BAD_TOKEN)
+    response = RedirectResponse("/class" if person.teaches else "/", 303)
+    visitors.set_session(request, response, session)
+    return response

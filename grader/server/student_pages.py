@@ -1,0 +1,125 @@
+"""The challenges, one challenge with its form, and one submission's report."""
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse, RedirectResponse
+from starlette.concurrency import run_in_threadpool
+
+from grader.client.messages import Receipt
+from grader.course import records
+from grader.course.access import Person
+from grader.course.library import Version, zip_folder
+from grader.formats.feedback_page import report_body
+from grader.report import AnyReport
+from grader.server.downloads import download
+from grader.server.gate import received_at
+from grader.server.office import Until
+from grader.server.refusal import Refusal
+from grader.server.rendering import page
+from grader.server.uploads import files_in, read_form
+from grader.server.visitors import SignedIn, check_form, office_of
+from grader.submission.model import Submission
+
+router = APIRouter(include_in_schema=False)
+_PATIENCE_SECONDS = 1
+"""Most reports are ready by then, and need no page that says they are coming."""
+
+
+@router.get("/")
+def home(request: Request, person: SignedIn) -> Response:
+    office = office_of(request)
+    assignments = [office.assignment(person, version) for version in office.versions(person).values()]
+    return page(request, "home", assignments=assignments)
+
+
+@router.get("/challenges/{name}")
+def challenge(request: Request, person: SignedIn, name: str) -> Response:
+    return _challenge_page(request, person, office_of(request).version(person, name))
+
+
+@router.get("/challenges/{name}/handout")
+def handout(request: Request, person: SignedIn, name: str) -> Response:
+    return download(f"{name}.zip", office_of(request).version(person, name).handout)
+
+
+@router.post("/challenges/{name}")
+async def submit(request: Request, person: SignedIn, name: str) -> Response:
+    office = office_of(request)
+    version = office.version(person, name)
+    async with read_form(request) as form:
+        check_form(request, form.get("csrf"))
+        files, pasted = await files_in(form), str(form.get("code", ""))
+    try:
+        if bool(files) == bool(pasted.strip()):
+            advice = "but not both" if files else "and then hand in"
+            raise Refusal(400, "bad_request", f"Choose your files or paste your code, {advice}.")
+        office.may_upload(person)
+        files = files or {f"{version.challenge.modules[0]}.py": pasted.encode(errors="replace")}
+        receipt = await run_in_threadpool(office.submit, person, version, files, received_at(request))
+    except Refusal as refusal:
+        return await run_in_threadpool(_challenge_page, request, person, version, refusal, pasted)
+    await office.awaited(person, receipt.id, "complete", _PATIENCE_SECONDS)
+    return RedirectResponse(f"/submissions/{receipt.id}{'?again=1' if receipt.repeat else ''}", 303)
+
+
+@router.get("/submissions/{id}")
+def submission(request: Request, person: SignedIn, id: str, again: bool = False) -> Response:
+    office = office_of(request)
+    receipt = office.receipt(person, id)
+    version = office.live.offered.get(receipt.challenge)
+    standing = version and office.standing(person, receipt.student, version)
+    counts = bool(standing and standing.record and standing.record.id == id and standing.score is not None)
+    with office.database.reading() as connection:
+        history = records.find(connection, student=receipt.student, challenge=receipt.challenge)
+        files = records.files_of(connection, id)
+        full = records.report_of(connection, id) if person.teaches and receipt.report else None
+    shown: AnyReport | None = full or receipt.report
+    if counts and standing and standing.report:
+        shown = standing.report if person.teaches else standing.report.for_student()
+    work = version and records.read_or_refuse(files, version.challenge)
+    code = work if isinstance(work, Submission) else None
+    return page(
+        request,
+        "submission",
+        receipt=receipt,
+        stamp=_stamp(receipt),
+        repeat=again or receipt.repeat,
+        standing=standing,
+        counts=counts,
+        receipts=office.receipts(person, history),
+        body=shown and report_body(shown, code, student=receipt.student if person.teaches else ""),
+    )
+
+
+@router.get("/submissions/{id}/stamp")
+async def submission_stamp(request: Request, person: SignedIn, id: str, until: Until = "score") -> Response:
+    return PlainTextResponse(_stamp(await office_of(request).awaited(person, id, until, 25)))
+
+
+@router.get("/submissions/{id}/files")
+def submitted_files(request: Request, person: SignedIn, id: str) -> Response:
+    office = office_of(request)
+    name = f"{office.record(person, id).challenge}-{id}"
+    with office.database.reading() as connection:
+        return download(f"{name}.zip", zip_folder(name, records.files_of(connection, id)))
+
+
+def _challenge_page(
+    request: Request, person: Person, version: Version, refusal: Refusal | None = None, pasted: str = ""
+) -> Response:
+    office = office_of(request)
+    history = office.history(person, version.challenge.name)
+    return page(
+        request,
+        "challenge",
+        refusal.status_code if refusal else 200,
+        assignment=office.assignment(person, version),
+        modules=version.challenge.modules,
+        receipts=office.receipts(person, history),
+        standing=office.standing(person, person.id, version) if history else None,
+        error=refusal and refusal.detail,
+        pasted=pasted,
+    )
+
+
+def _stamp(receipt: Receipt) -> str:
+    return f"{receipt.status} {receipt.complete}"

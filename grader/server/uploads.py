@@ -1,0 +1,37 @@
+"""Reads an upload's form, once its sender is known."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import Request
+from python_multipart.exceptions import FormParserError
+from starlette.datastructures import FormData, UploadFile
+from starlette.requests import ClientDisconnect
+
+from grader.server.refusal import Refusal
+from grader.server.visitors import office_of
+from grader.submission.limits import MAX_FILES
+
+
+@asynccontextmanager
+async def read_form(request: Request) -> AsyncIterator[FormData]:
+    try:
+        form = await request.form(
+            max_files=MAX_FILES, max_fields=20, max_part_size=office_of(request).upload_bytes
+        )
+    except (FormParserError, ClientDisconnect, UnicodeError, LookupError):
+        raise Refusal(400, "bad_request", "The form arrived damaged. Send it again.") from None
+    try:
+        yield form
+    finally:
+        await form.close()
+
+
+async def files_in(form: FormData) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    for part in form.getlist("files"):
+        if isinstance(part, UploadFile) and part.filename:
+            name, content = part.filename.encode(errors="replace").decode(), await part.read()
+            if files.setdefault(name, content) != content:
+                raise Refusal(400, "bad_request", f"Two different files are named {name[:100]}. Send one.")
+    return files

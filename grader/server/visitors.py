@@ -1,0 +1,105 @@
+"""Who is asking. The API takes a bearer token alone; the pages take a session cookie alone."""
+
+import hmac
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from fastapi import Depends, Request, Response
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from grader.course.access import SESSION_SECONDS, Person
+from grader.server.office import Office
+from grader.server.refusal import Refusal
+
+_bearer = HTTPBearer(auto_error=False, description="A token from `grader course invite`.")
+BAD_TOKEN = "That token is not valid, or has been replaced. Ask your instructor for a new invitation."
+
+
+class NotSignedIn(Exception):
+    pass
+
+
+def office_of(request: Request) -> Office:
+    office: Office = request.app.state.office
+    return office
+
+
+def token_holder(
+    request: Request, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
+) -> Person:
+    if person := bearer and office_of(request).identify("token", bearer.credentials):
+        return person
+    message = BAD_TOKEN if bearer else "Send your token in the header `Authorization: Bearer TOKEN`."
+    raise Refusal(401, "unauthorized", message, {"WWW-Authenticate": "Bearer"})
+
+
+def visitor(request: Request) -> Person | None:
+    session = session_of(request)
+    person = office_of(request).identify("session", session) if session else None
+    request.state.person = person
+    return person
+
+
+def signed_in(request: Request) -> Person:
+    if person := visitor(request):
+        return person
+    raise NotSignedIn
+
+
+def require_instructor(person: Person) -> None:
+    if not person.teaches:
+        raise Refusal(403, "forbidden", "This is for instructors.")
+
+
+TokenHolder = Annotated[Person, Depends(token_holder)]
+SignedIn = Annotated[Person, Depends(signed_in)]
+
+
+def session_of(request: Request) -> str:
+    return request.cookies.get(_cookie_name(request), "")
+
+
+def set_session(request: Request, response: Response, session: str | None) -> None:
+    response.set_cookie(
+        _cookie_name(request),
+        session or "",
+        max_age=SESSION_SECONDS if session else 0,
+        httponly=True,
+        samesite="lax",
+        secure=_is_secure(request),
+    )
+
+
+def csrf_token(request: Request) -> str:
+    return office_of(request).database.sign("csrf", session_of(request))
+
+
+def check_form(request: Request, token: object) -> None:
+    check_origin(request)
+    if not hmac.compare_digest(str(token).encode(errors="replace"), csrf_token(request).encode()):
+        raise Refusal(403, "forbidden", "That form is out of date. Go back, reload the page and try again.")
+
+
+def check_origin(request: Request) -> None:
+    """Guards signing in too, when there is no session yet to tie a token to."""
+    site, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
+    if site:
+        ours = site == "same-origin"
+    else:
+        configured = urlsplit(office_of(request).live.course.settings.url or "").netloc
+        ours = origin is None or origin.partition("://")[2] in {request.headers.get("host"), configured} - {
+            ""
+        }
+    if not ours:
+        raise Refusal(403, "forbidden", "That form was sent from another site.")
+
+
+def _is_secure(request: Request) -> bool:
+    url = office_of(request).live.course.settings.url or ""
+    return request.scope["scheme"] == "https" or url.startswith("https:")
+
+
+def _cookie_name(request: Request) -> str:
+    """Ports share cookies, so each course has its own name. The prefix keeps other subdomains off it."""
+    prefix = "__Host-" if _is_secure(request) else ""
+    return f"{prefix}grader-{office_of(request).database.sign('cookie')[:8]}"
