@@ -43,7 +43,8 @@ def concerns(marked: Marked, challenge_digest: str) -> Iterator[tuple[Concern, s
     if record.lower:
         yield Concern.HELD, ""
     verdicts = {case.verdict for case in report.tests}
-    if report.problems and verdicts == {"not_run"}:
+    misnamed = "passed" not in verdicts and any(problem.kind == "missing_name" for problem in report.problems)
+    if misnamed or (report.problems and verdicts == {"not_run"}):
         yield Concern.NOTHING_RAN, _short(report.problems[0].message)
     if limits := [words for verdict, words in wording.VERDICTS.items() if verdict in verdicts & _LIMITS]:
         yield Concern.LIMIT, ", ".join(limits)

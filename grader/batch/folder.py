@@ -57,7 +57,7 @@ class Folder:
     def write_student(self, entry: Entry, report: Report, code: Submission | None) -> None:
         student, name = entry.student, entry.name or entry.student
         self.write(_REPORT.format(student), render("json", report))
-        self.write(_REPORT_PAGE.format(student), feedback_page.render(report, code, student=name))
+        self.write(_REPORT_PAGE.format(student), feedback_page.render(report, code, student=student))
         self.write(_FEEDBACK.format(student), feedback_page.render(report.for_student(), code, student=name))
 
     def remove_student(self, student: str) -> None:

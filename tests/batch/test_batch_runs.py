@@ -76,6 +76,13 @@ def test_every_student_gets_a_row_a_report_and_a_page(course):
     assert "broken: SyntaxError" in looks and "essay: " in looks and "same" not in looks
 
 
+def test_misnamed_and_crashing_code_needs_a_look(course, write_tree):
+    crashing = "import os\ndef size(x):\n    return abs(x) if x else os._exit(1)\n"
+    submissions = write_tree({"misnamed.py": RIGHT.replace("size", "Size"), "crashing.py": crashing})
+    assert course.run(submissions=submissions) == {"crashing": "3", "misnamed": "0"}
+    assert "No case could run:\n    misnamed: " in course.said and "crashing: crashed" in course.said
+
+
 def test_a_second_run_grades_only_what_changed_and_mends_missing_files(course):
     course.run()
     first = files_in(course.out)
@@ -169,6 +176,25 @@ def test_from_a_canvas_download_to_its_gradebook_and_feedback_zip(canvas):
     canvas.run(adjustments=canvas.sheet("student,question,points,reason\nstudent_12,,-1,Late\n"))
     assert not (canvas.out / "gradebook-filled.csv").exists()
     assert "out of date" in canvas.said
+
+
+@pytest.mark.parametrize(
+    ("name", "attempts"),
+    [
+        ("hw_u{id}_attempt_2026-09-{day}-10-00-00_solution.py", "2"),
+        ("{id}-77 - Same Name - Sep {day}, 2026 926 PM/solution.py", "2"),
+        ("Same Name_{id}_assignsubmission_file/solution.py", "1"),
+    ],
+    ids=["blackboard", "brightspace", "moodle"],
+)
+def test_the_latest_attempt_counts_and_namesakes_stay_apart(course, write_tree, name, attempts):
+    work = [(1, 23, SAME), (1, 24, RIGHT), (2, 24, NEGATED)]
+    course.submissions = write_tree({name.format(id=id, day=day): code for id, day, code in work})
+    assert list(course.run().values()) == ["4", "3"]
+    assert [row["attempts"] for row in course.rows().values()] == [attempts, "1"]
+    first = files_in(course.out)
+    course.run()
+    assert files_in(course.out) == first
 
 
 def test_only_gives_no_zero_to_those_it_left_out(canvas):
