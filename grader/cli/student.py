@@ -1,5 +1,6 @@
 """grader start, grader check"""
 
+import gc
 import shlex
 import sys
 import time
@@ -96,8 +97,11 @@ def check_command(
 
     if watch:
         _watch(folder, check)
+    # A process this short frees nothing worth the search, least of all as it exits.
+    gc.disable()
     with warm_judge(folder) as pool:
         code = check(pool)
+    gc.freeze()
     sys.exit(code)
 
 
