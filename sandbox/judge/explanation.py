@@ -39,12 +39,8 @@ def explain(
     else:
         facts["message"] = f"The test could not use what your code gave it: {describe(error)}"
         facts["actual"] = _shown_answer(record)
-    if (
-        facts["verdict"] == "failed"
-        and record.answers
-        and record.last_answer is None
-        and facts["actual"] == "None"
-    ):
+    gave_none = record.answers and record.last_answer is None and facts.get("actual") == "None"
+    if gave_none and not isinstance(error, pytest.fail.Exception):
         facts["message"] += " Your function returned None: is a `return` missing?"
 
 

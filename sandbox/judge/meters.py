@@ -1,9 +1,11 @@
 """Reads what a student process is using, from outside it."""
 
+import ctypes
 import os
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from os import close, scandir
 from pathlib import Path
 from typing import NamedTuple
@@ -69,12 +71,24 @@ class LinuxMeter(Meter):
         return True
 
     def unlinked_bytes(self) -> int:
-        with suppress(OSError), scandir(f"{self._proc}/fd") as open_files:
+        with suppress(OSError), _as_owner_of(self._proc), scandir(f"{self._proc}/fd") as open_files:
             return sum(s.st_size for s in (file.stat() for file in open_files) if s.st_nlink == 0)
         return 0
 
     def close(self) -> None:
         close(self._status)
+
+
+@contextmanager
+def _as_owner_of(path: str) -> Iterator[None]:
+    """Root in a container may not look at another user's open files. This changes one thread alone."""
+    libc, owner = ctypes.CDLL(None), os.lstat(path)
+    group, user = libc.setfsgid(owner.st_gid), libc.setfsuid(owner.st_uid)
+    try:
+        yield
+    finally:
+        libc.setfsuid(user)
+        libc.setfsgid(group)
 
 
 def _field(status: bytes, name: bytes) -> bytes:

@@ -266,7 +266,7 @@ class Student:
         script.watch.allow(self.suite["test_cpu_seconds"])
         try:
             status = script.connection.request("script", str(self.folder / _path(module)), stdin, *args)
-            script.watch.check(disk=True)
+            script.watch.check()
         finally:
             script.stop()
             self.process.fault = self.process.fault or script.fault
