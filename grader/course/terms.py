@@ -36,7 +36,7 @@ class Terms:
             due, closes = self._later(self.due, extension.days), self._later(self.closes, extension.days)
         elif due and self.closes and not closes:
             # The time allowed for late work stays as long as the class's.
-            closes = self.closes + due - (self.due or min(self.closes, due))
+            closes = due + (self.closes - (self.due or min(self.closes, due)))
         return replace(
             self,
             due=due or self.due,

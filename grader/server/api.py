@@ -21,7 +21,7 @@ _MEANINGS = {
     401: "The token is missing or not valid.",
     403: "Not for your role.",
     404: "It does not exist, has not opened, or is not yours.",
-    409: "The course's state forbids it: see `error`.",
+    409: "It conflicts with the course's rules or state: see `error`.",
     413: "The upload is too large.",
     422: "A parameter is not valid.",
     429: "Too many uploads. See `Retry-After`.",

@@ -11,6 +11,7 @@ from fastapi.staticfiles import StaticFiles
 from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.exceptions import HTTPException
+from starlette.routing import Route
 
 from grader import __version__
 from grader.server import api, class_pages, sign_in_pages, student_pages
@@ -21,6 +22,7 @@ from grader.server.rendering import page
 from grader.server.visitors import NotSignedIn
 
 log = logging.getLogger(__name__)
+_ROUTERS = [api.router, student_pages.router, sign_in_pages.router, class_pages.router]
 
 
 def create_app(office: Office) -> FastAPI:
@@ -40,8 +42,8 @@ def create_app(office: Office) -> FastAPI:
         },
     )
     app.state.office = office
-    for module in (api, student_pages, sign_in_pages, class_pages):
-        app.include_router(module.router)
+    for router in _ROUTERS:
+        app.include_router(router)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     app.add_middleware(Gate, most_bytes=lambda: office.upload_bytes, refuse=_shown)
 
@@ -67,6 +69,13 @@ def _shown(request: Request, error: HTTPException) -> Response:
 
 
 async def _refuse(request: Request, error: HTTPException) -> Response:
+    if error.status_code == HTTPStatus.METHOD_NOT_ALLOWED:
+        # Starlette names the methods of only the first route on the path.
+        routes = [route for router in _ROUTERS for route in router.routes if isinstance(route, Route)]
+        here = [route for route in routes if route.path_regex.match(request.scope["path"])]
+        error.headers = {
+            "Allow": ", ".join(sorted(m for route in here for m in route.methods or ())) or "GET"
+        }
     return _shown(request, error)
 
 

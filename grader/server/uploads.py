@@ -33,5 +33,5 @@ async def files_in(form: FormData) -> dict[str, bytes]:
         if isinstance(part, UploadFile) and part.filename:
             name, content = part.filename.encode(errors="replace").decode(), await part.read()
             if files.setdefault(name, content) != content:
-                raise Refusal(400, "bad_request", f"Two different files are named {name[:100]}. Send one.")
+                raise Refusal(409, "same_name", f"Two different files are named {name[:100]}. Send one.")
     return files

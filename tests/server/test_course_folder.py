@@ -1,0 +1,141 @@
+"""course.toml, the roster and the choice of the attempt that counts."""
+
+import subprocess
+import sys
+from datetime import datetime
+
+import pytest
+from served import rows_of
+
+from grader.course.folder import load_course
+from grader.course.records import Record
+from grader.course.roster import Student
+from grader.course.standing import Standing, counting
+from grader.errors import InputError
+
+DUE = "due = 2027-03-27T23:59:00"
+BERLIN = 'time_zone = "Europe/Berlin"'
+
+
+@pytest.fixture
+def course(write_tree):
+    def load(table="", top=BERLIN, roster="student\ns1\n"):
+        settings = f'title = "T"\n{top}\n[challenges.a]\n{table}'
+        loaded = load_course(
+            write_tree({"course.toml": settings, "roster.csv": roster, "challenges/a/x": ""})
+        )
+        loaded.check_names()
+        return loaded
+
+    return load
+
+
+def at(text):
+    return datetime.fromisoformat(text).timestamp()
+
+
+@pytest.mark.parametrize(
+    ("table", "top", "message"),
+    [
+        (DUE, "", "has no time zone"),
+        ("due = 2027-03-01", BERLIN, "a date and a time of day"),
+        ('due = "next Friday"', BERLIN, "a date and a time of day"),
+        ("due = 2027-10-31T02:30:00", BERLIN, "the clocks change"),
+        (f"{DUE}\ncloses = 2027-03-01T00:00:00", BERLIN, "in that order"),
+        (f"{DUE}\nextensions.s1.closes = 2027-03-01T00:00:00", BERLIN, "extensions.s1: .* in that order"),
+        ('reveal = "after_close"', "", "needs `closes`"),
+        ("late_percent_per_day = 5", "", "needs `due`"),
+        ("attempt = 3", "", "did you mean attempts"),
+        ("extensions.S1.days = 3", "", "Did you mean s1"),
+        ("", 'time_zone = "Berlin"', "not a time zone"),
+        ("", 'url = "https://example.edu/grader"', "leave the path out"),
+    ],
+)
+def test_unclear_settings_are_refused(course, table, top, message):
+    with pytest.raises(InputError, match=message):
+        course(table, top)
+
+
+@pytest.mark.parametrize(
+    ("roster", "message"),
+    [("student\ns1\nS1\n", "already on line 2"), ("student,name\n,A\n", "line 2"), ("id\n1", "student")],
+)
+def test_an_unclear_roster_is_refused(course, roster, message):
+    with pytest.raises(InputError, match=message):
+        course(roster=roster)
+
+
+def test_a_roster_as_a_spreadsheet_saves_it(course):
+    roster = course(roster="\ufeffClass list\r\nName;Student\r\nLast, First; 007 \r\n;\r\n".encode()).roster
+    assert roster == {"007": Student("007", "Last, First")}
+
+
+def test_lateness_at_its_edges(course):
+    terms, due = course(f"{DUE}\nlate_percent_per_day = 40").terms("a"), at("2027-03-27T23:59:00+01:00")
+    delays = [-1e6, 0, 0.001, 86400, 86401, 1e6]
+    assert [terms.late_percent(due + delay) for delay in delays] == [0, 0, 40, 40, 80, 100]
+
+
+@pytest.mark.parametrize(
+    ("extension", "due", "closes"),
+    [
+        ("days = 1", "2027-03-28T23:59+02:00", "2027-03-31T12:00+02:00"),
+        ('due = "2027-04-03 23:59+01:00"', "2027-04-03T23:59+01:00", "2027-04-06T12:00+02:00"),
+        ("closes = 2027-04-09T12:00:00", "2027-03-27T23:59+01:00", "2027-04-09T12:00+02:00"),
+    ],
+)
+def test_extensions_move_both_dates_across_a_clock_change(course, extension, due, closes):
+    terms = course(f"{DUE}\ncloses = 2027-03-30T12:00:00\nextensions.s1.{extension}").terms("a", "s1")
+    assert (terms.due, terms.closes) == (at(due), at(closes))
+
+
+@pytest.mark.parametrize(
+    ("counts", "attempts", "counted", "undecided"),
+    [
+        ("best", [(0, 8), (1, 10)], 1, 0),
+        ("best", [(0, 9), (1, 10)], 0, 0),
+        ("best", [(0, 8), (3, 10)], 0, 0),
+        ("last", [(0, 10), (1, 3)], 1, 0),
+        ("best", [(0, 10), (0, None)], 0, 0),
+        ("best", [(0, 5), (1, None)], 0, 1),
+        ("last", [(0, None), (0, 5)], 1, 0),
+        ("last", [(0, 10), (0, None)], 0, 1),
+    ],
+)
+def test_which_attempt_counts_and_whether_an_error_could_change_it(
+    course, counts, attempts, counted, undecided
+):
+    terms = course(f'{DUE}\nlate_percent_per_day = 10\ncounts = "{counts}"').terms("a")
+    history = []
+    for number, (days_late, score) in enumerate(attempts):
+        when, status = terms.due + days_late * 86400 - 100 + number, "graded" if score else "grader_error"
+        history.append(
+            Record(str(number), "a", "s1", when, when, str(number), 0, "v", status, score, 10, False)
+        )
+    record = counting(history, terms)
+    assert record is history[counted]
+    assert len(Standing(Student("s1"), terms, history, record, None).undecided) == undecided
+
+
+def test_a_new_course_invites_each_student_once(cli, tmp_path):
+    assert (
+        cli("course", "new", "c", "--challenge", "alert-report", "--title", 'The "A" class').returncode == 0
+    )
+    assert "exists already" in cli("course", "new", "c").stderr
+    settings = tmp_path / "c/course.toml"
+    lines = [
+        line.removeprefix("# ") for line in settings.read_text().splitlines() if "Every folder" not in line
+    ]
+    settings.write_text("\n".join(lines))
+    (tmp_path / "c/roster.csv").write_text("student,name\ns001,=1+1\n")
+    load_course(tmp_path / "c").check_names()
+    [first] = rows_of(cli("course", "invite", "c").stdout)
+    assert (first["link"], first["name"]) == (f"https://grader.example.edu/login#{first['token']}", "'=1+1")
+    (tmp_path / "c/roster.csv").write_text("student\ns001\ns002\n")
+    assert [row["student"] for row in rows_of(cli("course", "invite", "c").stdout)] == ["s002"]
+
+
+def test_a_missing_extra_is_named_with_its_command(tmp_path):
+    without = "import sys; sys.modules['fastapi'] = None; from grader.cli import main; main()"
+    done = subprocess.run([sys.executable, "-c", without, "serve", tmp_path], capture_output=True, text=True)
+    assert done.returncode == 2 and "pip install 'challenge-grader[server]'" in done.stderr

@@ -1,0 +1,113 @@
+"""No receipt is lost, each gets one grade, and nobody hogs the sandboxes."""
+
+import signal
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from served import FAILS_HIDDEN, RIGHT, Served, eventually, sleeping
+from sqlalchemy import func, select, text, update
+
+from grader.course import records, tables
+from grader.course.database import Database
+from grader.course.folder import load_course
+from grader.course.intake import take_in
+from grader.course.library import Library, prove
+from grader.course.queue import Queue, Stage
+from grader.errors import InputError
+
+ENDLESS = "def double(x):\n    while True:\n        pass\n"
+
+
+def count(database, table, *where):
+    with database.reading() as connection:
+        return connection.scalar(select(func.count()).select_from(table).where(*where))
+
+
+@pytest.mark.parametrize(
+    ("how", "sandbox"),
+    [
+        (signal.SIGKILL, "native"),
+        (signal.SIGTERM, "native"),
+        pytest.param(signal.SIGKILL, "docker", marks=pytest.mark.docker),
+    ],
+)
+def test_receipts_outlive_the_server(tmp_path, how, sandbox):
+    with Served(tmp_path / "course", {"free": ""}) as course, course.database() as database:
+        students = [course.student() for _ in range(6)]
+        course.start(sandbox=sandbox)
+        ids = [s.send("free", sleeping(1 if n < 2 else 0)).json()["id"] for n, s in enumerate(students)]
+        eventually(lambda: count(database, tables.jobs, tables.jobs.c.lease.is_not(None)))
+        course.server.stop(how)
+        assert count(database, tables.grades) < 6
+        course.start(sandbox=sandbox)
+        assert [student.receipt(id)["score"] for student, id in zip(students, ids, strict=True)] == [10] * 6
+        assert (count(database, tables.grades), count(database, tables.jobs)) == (6, 0)
+
+
+def test_endless_loops_do_not_starve_the_others(tmp_path):
+    patient = {"free": {"challenge.toml": 'title = "Slow"\n[limits]\ntest_cpu_seconds = 300'}}
+    with Served(tmp_path / "course", {"free": ""}, files=patient) as course:
+        course.start()
+        looper = course.student()
+        for number in range(5):
+            assert looper.send("free", f"{ENDLESS}n = {number}").status_code == 202
+        assert [course.student().submit("free", RIGHT)["score"] for _ in range(3)] == [10] * 3
+        assert {receipt["status"] for receipt in looper.get("challenges/free/submissions")} == {"queued"}
+
+
+@pytest.fixture
+def idle_course(tmp_path, native_grader):
+    """A course with no server, so that the test alone takes its jobs."""
+    course = Served(tmp_path / "course", {"free": ""})
+    version = prove(course.folder / "challenges/free", native_grader)
+    terms = load_course(course.folder).terms("free")
+    with course.database() as database:
+        Library(database).publish(version)
+
+        def hand_in(student, code):
+            return take_in(database, version, student, terms, {"solution.py": code.encode()}, 1e9).id
+
+        yield database, Queue(database), hand_in, version.blank
+
+
+def test_a_holder_that_lost_its_lease_records_nothing(idle_course):
+    database, queue, hand_in, report = idle_course
+    id = hand_in("s000", RIGHT)
+    stalled = queue.claim("one")
+    assert queue.claim("two") is None
+    with database.writing() as connection:
+        connection.execute(update(tables.jobs), {"held_until": 0})
+    fresh = queue.claim("two")
+    assert not queue.finish(stalled, report.with_changes(message="stalled"))
+    assert queue.finish(fresh, report.with_changes(message="fresh"))
+    assert not queue.finish(fresh, report.with_changes(message="twice"))
+    with database.reading() as connection:
+        assert records.report_of(connection, id).message == "fresh"
+
+
+def test_students_take_turns_and_scores_come_before_explanations(idle_course):
+    _, queue, hand_in, report = idle_course
+    first, second = hand_in("s000", FAILS_HIDDEN), hand_in("s000", RIGHT)
+    other, order = hand_in("s001", RIGHT), []
+    while job := queue.claim("one"):
+        order.append((job.submission, job.stage))
+        queue.finish(job, report, explain=len(order) == 1)
+    assert order == [
+        (first, Stage.SCORE),
+        (other, Stage.SCORE),
+        (second, Stage.SCORE),
+        (first, Stage.EXPLAIN),
+    ]
+
+
+def test_the_migrations_build_the_tables_that_the_code_uses(tmp_path):
+    with Database.of_course(tmp_path) as database, database.reading() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+
+
+def test_a_database_from_a_newer_version_is_refused(tmp_path):
+    with Database.of_course(tmp_path) as database, database.writing() as connection:
+        connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(InputError, match="newer"):
+        Database.of_course(tmp_path)
