@@ -12,6 +12,7 @@ from grader.course.library import Library, Version
 from grader.course.queue import LEASE_SECONDS, Job, Queue, Stage
 from grader.grading.engine import Grader
 from grader.report import NOT_YOUR_FAULT, Report
+from grader.submission.reader import read_upload
 
 log = logging.getLogger(__name__)
 _SANDBOX_TRIES = 3
@@ -100,7 +101,7 @@ class Crew:
             return
         if report.status == "grader_error":
             log.error("Submission %s has no score: %s", job.submission, report.error_detail)
-        failed = any(case.verdict not in ("passed", "not_run") for case in report.tests)
+        failed = any(case.behaviour for case in report.tests)
         self.queue.finish(job, report, explain=failed and bool(challenge.mistakes or challenge.has_inputs))
 
     def _explain(self, job: Job, version: Version) -> None:
@@ -109,9 +110,8 @@ class Crew:
             scored = records.report_of(connection, job.submission)
         explained = None
         if scored.provenance and scored.provenance.challenge_digest == job.version:
-            work = records.read_or_refuse(job.files, version.challenge)
-            again = self._grader.grade(version.challenge, work, seed=job.seed)
-            explained = scored.with_changes(diagnosis=again.diagnosis, counterexample=again.counterexample)
+            work = read_upload(job.files, version.challenge.modules)
+            explained = self._grader.explain(version.challenge, work, scored)
         if not self._stopped.is_set():
             self.queue.finish(job, explained)
 
