@@ -30,8 +30,8 @@ def random_pumps(rng, count, levels):
 
 def large_fleet(rng):
     """Most pumps share the top score: every recount is then long, while the curve and a sort stay short."""
-    scores = np.ones(500_000)
-    scores[rng.choice(scores.size, size=50_000, replace=False)] = rng.integers(10**7, size=50_000) / 10**7
+    scores = np.ones(400_000)
+    scores[rng.choice(scores.size, size=60_000, replace=False)] = rng.integers(10**7, size=60_000) / 10**7
     return scores, (rng.random(scores.size) < 0.25 + scores / 2).astype(int)
 
 

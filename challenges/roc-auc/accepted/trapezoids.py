@@ -7,7 +7,7 @@ def validate(scores, labels):
     for values in (scores, labels):
         if getattr(values, "ndim", 1) != 1 or not hasattr(values, "__len__"):
             raise ValueError("expected a flat sequence")
-        if any(hasattr(value, "__len__") for value in values):
+        if any(hasattr(kind, "__len__") for kind in set(map(type, values))):
             raise ValueError("expected a number for each pump")
     if len(scores) != len(labels):
         raise ValueError("expected one label for each score")
