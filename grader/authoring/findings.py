@@ -49,6 +49,7 @@ class Survivor(Model):
 
 class Mutation(Model):
     mutants: int
+    searched: bool = Field(description="Whether inputs.py was there to try on the survivors.")
     survivors: list[Survivor]
 
 

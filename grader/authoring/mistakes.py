@@ -1,12 +1,12 @@
 """Each of mistakes/ must lose points, and should be diagnosed as itself."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import NamedTuple
 
 from grader.authoring.findings import Finding, MistakeRow, error, warning
 from grader.authoring.trials import Trials, import_faults, passes
 from grader.grading.diagnosis import failures, recognise
+from sandbox.protocol import RunFacts
 
 
 class Tried(NamedTuple):
@@ -16,13 +16,20 @@ class Tried(NamedTuple):
     on_heavy: dict[str, str]
 
 
-def try_mistakes(trials: Trials) -> list[Tried]:
-    return trials.each(partial(_try, trials), trials.challenge.mistakes)
+def screen_mistakes(trials: Trials) -> dict[str, RunFacts]:
+    """Runs each on the cases that are not large."""
+    mistakes = trials.challenge.mistakes
+    runs = trials.each(lambda mistake: trials.run(mistake, trials.light), mistakes.values())
+    return dict(zip(mistakes, runs, strict=True))
 
 
-def _try(trials: Trials, name: str) -> Tried:
+def try_mistakes(trials: Trials, screened: dict[str, RunFacts]) -> list[Tried]:
+    """Runs on the large cases those that have lost no points yet."""
+    return trials.each(lambda name: _try(trials, name, screened[name]), screened)
+
+
+def _try(trials: Trials, name: str, light: RunFacts) -> Tried:
     mistake = trials.challenge.mistakes[name]
-    light = trials.run(mistake, trials.light)
     failed = set(trials.light) - passes(light)
     on_heavy, not_tried = {}, trials.heavy
     if trials.heavy and not trials.points_lost(failed):

@@ -23,16 +23,26 @@ def mutants_of(solution: Submission, shown_names: dict[str, str]) -> Iterator[Mu
     """`shown_names` gives the files to change, each with its name in a diff."""
     for path, name in shown_names.items():
         source = decode_source(solution.files[path])
-        for changed in mutated_sources(source):
+        for changed in dict.fromkeys(mutated_sources(source)):
             lines = unified_diff(source.split("\n"), changed.split("\n"), name, "mutant", n=1, lineterm="")
             yield Mutant(Submission(solution.files | {path: changed.encode()}), "\n".join(lines))
 
 
 def mutated_sources(source: str) -> Iterator[str]:
-    tree = ast.parse(source)
     lines = source.split("\n")
-    seen = {ast.dump(tree)}
-    for node in _open_to_change(tree):
+    for definition in ast.parse(source).body:
+        # Working on one top-level statement at a time keeps a long file from being parsed for each mutant.
+        first = min(node.lineno for node in [definition, *getattr(definition, "decorator_list", [])]) - 1
+        last = definition.end_lineno or definition.lineno
+        for changed in _mutated_piece("\n".join(lines[first:last])):
+            yield "\n".join([*lines[:first], changed, *lines[last:]])
+
+
+def _mutated_piece(source: str) -> Iterator[str]:
+    if not (original := _shape(source)):
+        return
+    lines, seen = source.split("\n"), {original}
+    for node in _open_to_change(ast.parse(source)):
         if not _PRAGMA.search(lines[node.lineno - 1]):
             for old, new in changes(node):
                 changed = _replace(lines, old, new)

@@ -35,17 +35,18 @@ def mutate(trials: Trials, search: Search | None) -> Mutation:
         return Survivor(diff=mutant.diff, difference=search.difference(mutant.solution) if search else None)
 
     survivors = [found for found in trials.each(survivor, mutants) if found]
-    return Mutation(mutants=len(mutants), survivors=sorted(survivors, key=lambda s: s.difference is None))
+    survivors.sort(key=lambda found: found.difference is None)
+    return Mutation(mutants=len(mutants), searched=search is not None, survivors=survivors)
 
 
-def check_mutation(mutation: Mutation, *, searched: bool) -> Iterator[Finding]:
+def check_mutation(mutation: Mutation) -> Iterator[Finding]:
     if different := [survivor for survivor in mutation.survivors if survivor.difference]:
         yield warning(
             "mutation",
             f"The tests give full marks to {count(len(different), 'mutant')} with a wrong answer.",
             "Add the call shown under each as a case.",
         )
-    elif mutation.survivors and not searched:
+    elif mutation.survivors and not mutation.searched:
         yield warning(
             "mutation",
             f"The tests give full marks to {count(len(mutation.survivors), 'mutant')}.",
@@ -55,10 +56,12 @@ def check_mutation(mutation: Mutation, *, searched: bool) -> Iterator[Finding]:
 
 def _impatient(trials: Trials) -> Suite:
     """Many mutants loop for ever. One that is far slower than the reference is taken to be such."""
-    suite = trials.variant("mutants")
-    slowest = max(
-        (c["cpu_seconds"] for c in trials.reference["cases"] if c["position"] in trials.light), default=0
+    limits, facts = trials.challenge.config.limits, trials.reference
+    slowest = max((c["cpu_seconds"] for c in facts["cases"] if c["position"] in trials.light), default=0)
+    for_case = min(limits.test_cpu_seconds, max(_SLOWER * slowest, _LEAST_CPU_SECONDS))
+    for_import = min(
+        limits.import_cpu_seconds, max(_SLOWER * facts["import_cpu_seconds"], _LEAST_CPU_SECONDS)
     )
-    suite["test_cpu_seconds"] = min(suite["test_cpu_seconds"], max(_SLOWER * slowest, _LEAST_CPU_SECONDS))
-    suite["key"] += f"-{suite['test_cpu_seconds']}"
+    suite = trials.variant(f"mutants-{for_case}-{for_import}")
+    suite["test_cpu_seconds"], suite["import_cpu_seconds"] = for_case, for_import
     return suite

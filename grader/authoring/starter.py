@@ -41,10 +41,11 @@ def _hollow(node: ast.stmt, tested: Collection[str]) -> ast.stmt:
 
 
 def _members(cls: ast.ClassDef, tested: Collection[str]) -> Iterator[ast.stmt]:
+    is_enum = any("Enum" in ast.unparse(base) for base in cls.bases)
     for node in cls.body:
         if _is_public(node, tested):
             yield _hollow(node, tested)
-        elif isinstance(node, ast.AnnAssign):
+        elif isinstance(node, ast.AnnAssign) or (is_enum and isinstance(node, ast.Assign)):
             yield node
 
 

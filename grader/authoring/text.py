@@ -76,9 +76,10 @@ def _survivors(mutation: Mutation) -> Iterator[list[str]]:
     for survivor in mutation.survivors:
         lines = [style(line, fg=_DIFF_COLOURS.get(line[:1])) for line in _safe(survivor.diff).split("\n")]
         if found := survivor.difference:
-            yield [*lines, _safe(f"It differs on {call_in_words(found.call, found.expected, found.actual)}")]
-        else:
-            yield [*lines, "No input was found that tells it from the reference."]
+            lines.append(_safe(f"It differs on {call_in_words(found.call, found.expected, found.actual)}"))
+        elif mutation.searched:
+            lines.append("No input was found that tells it from the reference.")
+        yield lines
 
 
 def _finding(finding: Finding) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from typing import TypeVar
 
 from grader.challenge.model import Challenge
@@ -39,7 +40,7 @@ class Trials:
         self.cannot_cross: dict[int, str] = {}
         self._note_author_errors(self.reference)
 
-    @property
+    @cached_property
     def scheme(self) -> Scheme:
         return Scheme(self.cases, self.challenge.config.questions)
 
@@ -56,8 +57,8 @@ class Trials:
         suite["key"] = f"{suite['key']}-{name}"
         return suite
 
-    def each(self, work: Callable[[T], R], items: Iterable[T], at_once: int | None = None) -> list[R]:
-        threads = ThreadPoolExecutor(at_once or self.pool.size)
+    def each(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        threads = ThreadPoolExecutor(self.pool.size)
         try:
             return list(threads.map(work, items))
         finally:

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from grader.authoring.empty_answers import check_constants, check_starter
 from grader.authoring.findings import CaseRow, Finding, Verification, error
 from grader.authoring.inputs import Search, check_inputs
-from grader.authoring.mistakes import check_mistakes, try_mistakes
+from grader.authoring.mistakes import check_mistakes, screen_mistakes, try_mistakes
 from grader.authoring.mutation import check_mutation, mutate
 from grader.authoring.repeatability import check_order, check_repeat, check_seeds
 from grader.authoring.right_solutions import check_accepted, check_reference
@@ -67,11 +67,12 @@ def _points_table(trials: Trials) -> Verification:
 
 
 def _examine(trials: Trials, table: Verification, with_mutants: bool) -> Verification:
-    # All start at once, and the pool decides how many run: a slow mistake then holds up nothing else.
+    # A mistake that is too slow uses up a whole time limit, so it is found first and runs beside the rest.
+    screened = screen_mistakes(trials)
     threads = ThreadPoolExecutor(len(_CHECKS) + 2)
     try:
+        trying = threads.submit(try_mistakes, trials, screened)
         searching = threads.submit(_search, trials)
-        trying = threads.submit(try_mistakes, trials)
         checking = [threads.submit(list, check(trials)) for check in _CHECKS]
         findings: list[Finding] = [finding for future in checking for finding in future.result()]
         search, about_inputs = searching.result()
@@ -82,7 +83,7 @@ def _examine(trials: Trials, table: Verification, with_mutants: bool) -> Verific
     mutation = None
     if with_mutants and len(trials.working) == len(trials.cases):
         mutation = mutate(trials, search)
-        findings += check_mutation(mutation, searched=search is not None)
+        findings += check_mutation(mutation)
     findings.sort(key=lambda finding: finding.severity != "error")
     return table.model_copy(
         update={"findings": findings, "mistakes": [t.row for t in tried], "mutation": mutation}

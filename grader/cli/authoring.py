@@ -75,8 +75,7 @@ def verify_command(
 
     Exits with 0 if all are sound, 1 if one is unsound, 2 if one cannot be loaded and 3 if the grader failed.
     """
-    for name in challenges:
-        catalog.find(name)
+    folders = [catalog.find(name).resolve() for name in challenges]
     with warm_pool(sandbox, challenges[0], jobs or min(default_size(), _MOST_JOBS)) as pool:
         from grader.authoring.findings import Verification
         from grader.authoring.text import render, verdict
@@ -84,11 +83,13 @@ def verify_command(
         from grader.challenge.model import load_challenge
 
         results: list[Verification] = []
-        for name in challenges:
+        for folder in folders:
+            if sys.stderr.isatty():
+                notify(f"Verifying {folder.name}...")
             try:
-                result = verify(pool, load_challenge(name), with_mutants=mutate, seed=seed)
+                result = verify(pool, load_challenge(folder), with_mutants=mutate, seed=seed)
             except ChallengeError as error:
-                result = Verification(challenge=name, failure="not_loaded", message=str(error))
+                result = Verification(challenge=folder.name, failure="not_loaded", message=str(error))
             if format_name == "text":
                 click.echo(("\n" if results else "") + render(result))
             results.append(result)
