@@ -50,7 +50,9 @@ def named(report):
 def test_behaviour_is_recognised_whatever_the_source_or_seed(grader, challenge, solution, seed):
     code = "import numpy as np\ndef over(v, n): return (np.array(v) > n).sum() if v else None"
     report = grader.grade(challenge, solution(code), seed=seed)
-    assert [(found.mistake, found.explanation) for found in report.diagnosis] == [("strict", "The limit itself counts.")]
+    assert [(found.mistake, found.explanation) for found in report.diagnosis] == [
+        ("strict", "The limit itself counts.")
+    ]
 
 
 def test_two_mistakes_are_both_named(native_grader, challenge, solution):
@@ -58,7 +60,9 @@ def test_two_mistakes_are_both_named(native_grader, challenge, solution):
     assert named(report) == ["strict", "zero"]
 
 
-@pytest.mark.parametrize("code", [REFERENCE.replace("None", "-1"), "def over(values, limit): return 0 if not values else -1"])
+@pytest.mark.parametrize(
+    "code", [REFERENCE.replace("None", "-1"), "def over(values, limit): return 0 if not values else -1"]
+)
 def test_failing_the_same_cases_is_not_enough(native_grader, challenge, solution, code):
     report = native_grader.grade(challenge, solution(code))
     assert report.percent < 100
@@ -78,7 +82,9 @@ def test_the_smallest_call_is_ready_to_paste(grader, challenge, solution):
 
 
 def test_a_counterexample_can_be_the_students_traceback(native_grader, challenge, solution):
-    found = native_grader.grade(challenge, solution(REFERENCE.replace("return None", "values[0]"))).counterexample
+    found = native_grader.grade(
+        challenge, solution(REFERENCE.replace("return None", "values[0]"))
+    ).counterexample
     assert (found.call, found.expected) == ("over([], 0)", "None")
     assert found.actual.startswith("raises IndexError")
     assert [frame.code for frame in found.traceback] == ["values[0]"]
@@ -87,7 +93,9 @@ def test_a_counterexample_can_be_the_students_traceback(native_grader, challenge
 def test_a_counterexample_can_be_an_endless_loop(native_grader, make_challenge, solution):
     limits = "[limits]\ntest_cpu_seconds = 0.1"
     challenge = make_challenge(REFERENCE, HIDDEN, toml=limits, files={"inputs.py": INPUTS})
-    found = native_grader.grade(challenge, solution(REFERENCE.replace("return None", "while True: pass"))).counterexample
+    found = native_grader.grade(
+        challenge, solution(REFERENCE.replace("return None", "while True: pass"))
+    ).counterexample
     assert found.call == "over([], 0)"
     assert "CPU time" in found.actual
 
@@ -103,12 +111,16 @@ def test_a_shared_search_gives_what_a_search_of_its_own_would(native_grader, cha
     assert shared.counterexample.call == "over([1], 1)"
 
 
-def test_nothing_but_the_cases_runs_for_a_right_answer_and_mistakes_run_once(challenge, solution, monkeypatch):
+def test_nothing_but_the_cases_runs_for_a_right_answer_and_mistakes_run_once(
+    challenge, solution, monkeypatch
+):
     with Grader("native") as grader:
         jobs = []
         for name in ("run", "search"):
             real = getattr(grader.pool, name)
-            monkeypatch.setattr(grader.pool, name, lambda *args, real=real: jobs.append(real.__name__) or real(*args))
+            monkeypatch.setattr(
+                grader.pool, name, lambda *args, real=real: jobs.append(real.__name__) or real(*args)
+            )
         assert grader.grade(challenge, solution(REFERENCE)).counterexample is None
         assert jobs == ["run"]
         grader.grade(challenge, solution(REFERENCE.replace(*ZERO)))
@@ -118,7 +130,9 @@ def test_nothing_but_the_cases_runs_for_a_right_answer_and_mistakes_run_once(cha
 
 
 def test_broken_inputs_never_change_the_score(native_grader, make_challenge, solution):
-    report = native_grader.grade(make_challenge(REFERENCE, HIDDEN, files={"inputs.py": "1 / 0"}), solution(REFERENCE.replace(*ZERO)))
+    report = native_grader.grade(
+        make_challenge(REFERENCE, HIDDEN, files={"inputs.py": "1 / 0"}), solution(REFERENCE.replace(*ZERO))
+    )
     assert (report.score, report.counterexample) == (8, None)
 
 
