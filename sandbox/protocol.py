@@ -10,6 +10,7 @@ MAX_THREADS = 128
 JUDGE_MEMORY_MB = 2048
 """For the tests, on top of the challenge's `memory_mb`."""
 LOADED_SUITES = 8
+CONSTANT_ANSWERS = ("None", "0", "NaN", "an empty array", "an always-equal object")
 
 Verdict = Literal[
     "passed", "failed", "error", "time_limit", "memory_limit", "output_limit", "crashed", "not_run"
@@ -65,7 +66,7 @@ class RunJob(TypedDict):
     digest_passes: NotRequired[bool]
     """For proving tests: a case that passes is given `answers`."""
     constant: NotRequired[str]
-    """For proving tests: every call gives this answer, a key of `sandbox.student.constants.ANSWERS`."""
+    """For proving tests: every call gives this answer, one of `CONSTANT_ANSWERS`."""
 
 
 class Line(TypedDict):

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from sandbox.protocol import CONSTANT_ANSWERS
+
 
 class AlwaysEqual:
     def __eq__(self, other: object) -> bool:
@@ -13,10 +15,5 @@ class AlwaysEqual:
         return 0
 
 
-ANSWERS: dict[str, Callable[[], object]] = {
-    "None": lambda: None,
-    "0": lambda: 0,
-    "NaN": lambda: float("nan"),
-    "an empty array": lambda: np.array([]),
-    "an always-equal object": AlwaysEqual,
-}
+_MAKERS: list[Callable[[], object]] = [lambda: None, int, lambda: np.nan, lambda: np.array([]), AlwaysEqual]
+ANSWERS = dict(zip(CONSTANT_ANSWERS, _MAKERS, strict=True))

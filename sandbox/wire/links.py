@@ -2,12 +2,14 @@
 
 Both ends number each list, dict, array or frame in the order in which it first crosses. Those of a small
 message stay linked for as long as both ends hold them, and are compared at every turn. Those of a large
-request are compared once, when it is answered: the cost of a call must not grow with what crossed before.
+request are compared when it is answered and, if they were kept, for a few calls more: the cost of a call
+must not grow with what crossed before.
 """
 
 from sys import getrefcount
 from typing import Any
 
+from sandbox.wire.arrays import RAW
 from sandbox.wire.kinds import Kind, Parts
 
 Link = list[Any]
@@ -16,7 +18,8 @@ Link = list[Any]
 SMALL_BYTES = 16 << 10
 SMALL_COUNT = 64
 MAX_LINKED = 128
-_MAX_LINKED_PARTS = 4096
+_MAX_SMALL_PARTS = 4096
+_CALLS_FOR_LARGE = 16
 
 
 def _holders(link: Link) -> int:
@@ -28,7 +31,13 @@ _ONLY_THE_LINK = _holders([[]])
 
 def _remember(link: Link, parts: Parts) -> None:
     kind: Kind = link[1]
-    link[2] = kind.snapshot(link[0]) if kind.snapshot else parts
+    if kind.snapshot:
+        link[2] = kind.snapshot(link[0])
+    elif kind is RAW and type(parts[1]) is memoryview and type(parts[1].obj) is not bytes:
+        # These bytes are still the array's own.
+        link[2] = (parts[0], bytes(parts[1]), *parts[2:])
+    else:
+        link[2] = parts
 
 
 class Links:
@@ -37,6 +46,8 @@ class Links:
         self.numbers: dict[int, int] = {}
         """By the value's id."""
         self._lasting: dict[int, Link] = {}
+        self._calls_left: dict[int, int] = {}
+        """For the lasting links that are large."""
         self._calls: list[tuple[int, list[Link]]] = []
         """For each request not yet answered: its first number, and its links if it was large."""
 
@@ -66,8 +77,19 @@ class Links:
         first, links = self._calls[-1]
         return {id(link[0]): number for number, link in enumerate(links, first)}
 
-    def end_call(self) -> None:
-        self._calls.pop()
+    def kept(self) -> list[int]:
+        """The values of the large request being answered that this end still holds."""
+        first, links = self._calls[-1]
+        few = links if len(links) <= SMALL_COUNT else []
+        return [number for number, link in enumerate(few, first) if _holders(link) > _ONLY_THE_LINK]
+
+    def end_call(self, kept: list[int]) -> None:
+        first, links = self._calls.pop()
+        for number in kept[:SMALL_COUNT]:
+            link = self._lasting[number] = links[number - first]
+            self.numbers[id(link[0])] = number
+            self._calls_left[number] = _CALLS_FOR_LARGE
+            _remember(link, link[1].split(link[0]))
 
     def changes(self, *, answer: bool) -> list[tuple[int, Parts]]:
         links = list(self._lasting.items())
@@ -93,17 +115,17 @@ class Links:
         numbers = [number for number, link in self._lasting.items() if _holders(link) <= _ONLY_THE_LINK]
         if outermost and len(numbers) < len(self._lasting):
             numbers += list(self._lasting)[:-MAX_LINKED]
-            numbers += [
-                number
-                for number, (_, kind, before) in self._lasting.items()
-                if not kind.snapshot and len(before) > _MAX_LINKED_PARTS
-            ]
+            for number, (_, kind, before) in self._lasting.items():
+                if number in self._calls_left or (not kind.snapshot and len(before) > _MAX_SMALL_PARTS):
+                    self._calls_left[number] = self._calls_left.get(number, _CALLS_FOR_LARGE) - 1
+            numbers += [number for number, calls in self._calls_left.items() if calls <= 0]
         return numbers
 
     def end(self, numbers: list[int]) -> None:
         for number in numbers:
             if link := self._lasting.pop(number, None):
                 del self.numbers[id(link[0])]
+                self._calls_left.pop(number, None)
 
     @property
     def depth(self) -> int:

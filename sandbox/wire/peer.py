@@ -14,7 +14,7 @@ OUT_OF_MEMORY = 112
 
 
 class Peer(Handles):
-    """A message is (type, parts, changed values, ended links, released handles, events)."""
+    """A message is (type, parts, changed values, kept links, ended links, released handles, events)."""
 
     def __init__(self, channel: Channel) -> None:
         super().__init__()
@@ -50,23 +50,24 @@ class Peer(Handles):
         links, answer = self.links, message_type != REQUEST
         events = self.outgoing_events()
         released = self.begin_message()
+        kept = links.kept() if answer else []
         changes = links.changes(answer=answer) if with_changes else []
         encoder = Encoder(links, self, answer=answer)
         changed = [(number, encoder.parts(contents)) for number, contents in changes]
         body = encoder.parts(parts)
         ended = links.unwanted(outermost=links.depth == answer)
-        start, size = self.channel.pack((message_type, body, changed, ended, released, events), encoder.blobs)
+        start, size = self.channel.pack((message_type, body, changed, kept, ended, released, events), encoder.blobs)
         for number, contents in changes:
             links.sent(number, contents)
         self.commit_message(released)
-        self._settle(encoder.new, size, ended, request=not answer, received=False)
+        self._settle(encoder.new, size, kept, ended, request=not answer, received=False)
         self.channel.write(start, encoder.blobs)
 
     def receive(self) -> tuple[int, Parts]:
         tree, blobs = self.channel.read()
         size = self.channel.last_size
         try:
-            message_type, body, changed, ended, released, events = tree
+            message_type, body, changed, kept, ended, released, events = tree
             self.handle_events(events)
             decoder = Decoder(self.links, self, blobs)
             if changed:
@@ -75,15 +76,15 @@ class Peer(Handles):
                 self.links.apply(number, decoder.parts(nodes))
             parts = decoder.parts(body)
             self.forget(released)
-            self._settle(decoder.new, size, ended, request=message_type == REQUEST, received=True)
+            self._settle(decoder.new, size, kept, ended, request=message_type == REQUEST, received=True)
         except (TooBig, MemoryError):
             raise
         except Exception as error:
             raise Garbled from error
         return message_type, parts
 
-    def _settle(self, new: list[Link], size: int, ended: list[int], *, request: bool, received: bool) -> None:
+    def _settle(self, new: list[Link], size: int, kept: list[int], ended: list[int], *, request: bool, received: bool) -> None:
         if not request:
-            self.links.end_call()
+            self.links.end_call(kept)
         self.links.end(ended)
         self.links.add(new, size, request=request, received=received)

@@ -275,6 +275,7 @@ def test_identity_and_changes_in_place(works):
         class Keeper:
             def __init__(self, items): self.items = items
             def add(self, item): self.items.append(item)
+            def double(self): self.items *= 2
         class Heavy:
             def __init__(self): self.load = bytearray(b"x") * (20 << 20)
         """,
@@ -315,13 +316,22 @@ def test_identity_and_changes_in_place(works):
             (copy,) = call([loop], "copy")
             assert copy is loop and loop[0]["loop"] is loop
 
-        def test_kept_arguments():
-            items = []
+        def test_a_large_kept_array():
+            array = np.ones(10**5)
+            keeper = Keeper(array)
+            keeper.double()
+            array[0] = 5
+            keeper.double()
+            assert list(array[:2]) == [10, 4]
+
+        @pytest.mark.parametrize("size", [0, 100_000])
+        def test_kept_arguments(size):
+            items = [0] * size
             keeper = Keeper(items)
             keeper.add(1)
             items.append(2)
             keeper.add(3)
-            assert items == [1, 2, 3] and keeper.items is items
+            assert items[size:] == [1, 2, 3] and keeper.items is items
 
         def test_shared_state_shows():
             assert remember(1) is remember(2)
