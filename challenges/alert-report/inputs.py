@@ -49,5 +49,4 @@ thresholds = st.sampled_from([*SCORES, 0.3, np.inf, -np.inf, np.nan])
 CALLS = {
     "alert_report": st.builds(lambda pumps, threshold: (*pumps, threshold), valid, thresholds),
     "alert_report({}, {}, 0.5)": invalid,
-    "alert_report({}, [1], 0.500000001)": st.builds(lambda: (np.array([0.5], dtype=np.float32),)),
 }

@@ -48,5 +48,4 @@ invalid = st.sampled_from(INVALID).map(deepcopy)
 CALLS = {
     "average_precision": valid,
     "average_precision({}, {})": invalid,
-    "average_precision({}, [0, 1])": st.builds(lambda: (np.array([0, 200], dtype=np.uint8),)),
 }

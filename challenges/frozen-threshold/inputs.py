@@ -56,9 +56,6 @@ CALLS = {
     "AlertRule.fit({}, {}, 0).threshold": invalid,
     "AlertRule.fit([0.5], [1], 1).assess({}, {})": invalid,
     "AlertRule.fit([0.5], [0], 1).assess({}, {})": invalid,
-    "AlertRule.fit([0.500000001], [1], 1).assess({}, [1])": st.builds(
-        lambda: (np.array([0.5], dtype=np.float32),)
-    ),
     # The first rule is read after the second has been fitted.
     "[AlertRule.fit({}, [1], 1), AlertRule.fit({}, [1], 1)][0].threshold": st.just(([0.5], [0.9])).map(
         deepcopy

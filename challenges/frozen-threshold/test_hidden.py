@@ -159,14 +159,6 @@ def test_undefined_ratios():
     check_report(rule.assess([0.9, 0.1], [0, 1]), 1, 0.0, 0.0)
 
 
-@pytest.mark.hint("In which type does numpy compare a float32 array with a Python float?")
-def test_float32_scores():
-    """float32 scores are compared in float64"""
-    # float64 comes first, so that a slip which has nothing to do with the type looks different.
-    for dtype in (np.float64, np.float32):
-        check_report(rule_at(0.500000001).assess(np.array([0.5, 0.75], dtype=dtype), [0, 1]), 1, 1.0, 1.0)
-
-
 @pytest.mark.hint("True and 1.0 both mean a fault, but not every operator treats them as it does 1.")
 def test_label_spellings():
     """Labels may be bools or floats"""

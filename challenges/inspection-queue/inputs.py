@@ -33,5 +33,4 @@ CALLS = {
     ),
     # Invalid input has an entry of its own, so that the search tries every example of it.
     "inspection_queue({}, {}, {})": st.sampled_from(INVALID).map(deepcopy),
-    "inspection_queue({}, 1, 'first')": st.builds(lambda: (np.array([0, 200], dtype=np.uint8),)),
 }

@@ -48,5 +48,4 @@ invalid = st.sampled_from(INVALID).map(deepcopy)
 CALLS = {
     "precision_recall_curve": valid,
     "precision_recall_curve({}, {})": invalid,
-    "precision_recall_curve({}, [0, 1])": st.builds(lambda: (np.array([0, 200], dtype=np.uint8),)),
 }

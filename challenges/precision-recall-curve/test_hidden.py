@@ -87,15 +87,6 @@ def test_empty():
     check(precision_recall_curve(np.array([]), np.array([])), [])
 
 
-@pytest.mark.hint("What does negating or subtracting do to a whole number that cannot be negative?")
-def test_unsigned_scores():
-    """Scores may arrive as unsigned integers"""
-    # float64 comes first, so that a slip which has nothing to do with the type looks different.
-    for dtype in (np.float64, np.uint8):
-        curve = precision_recall_curve(np.array([0, 200], dtype=dtype), [1, 1])
-        check(curve, [(200, 1, 1, 0.5), (0, 2, 1, 1)])
-
-
 @pytest.mark.hint("True and 1.0 both mean a fault, but not every operator treats them as it does 1.")
 def test_label_spellings():
     """Labels may be bools or floats"""

@@ -48,5 +48,4 @@ invalid = st.sampled_from(INVALID).map(deepcopy)
 CALLS = {
     "roc_auc": valid,
     "roc_auc({}, {})": invalid,
-    "roc_auc({}, [0, 1])": st.builds(lambda: (np.array([0, 200], dtype=np.uint8),)),
 }

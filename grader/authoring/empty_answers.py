@@ -8,8 +8,7 @@ from grader.authoring.trials import Trials, import_faults, passes
 from grader.errors import Rejected
 from grader.formats.wording import count
 from grader.submission.reader import read_upload
-from sandbox.protocol import RunJob
-from sandbox.student.constants import ANSWERS
+from sandbox.protocol import CONSTANT_ANSWERS, RunJob
 
 
 def check_starter(trials: Trials) -> Iterator[Finding]:
@@ -36,14 +35,19 @@ def check_starter(trials: Trials) -> Iterator[Finding]:
 
 
 def check_constants(trials: Trials) -> Iterator[Finding]:
-    fooled = dict(zip(ANSWERS, trials.each(partial(_fooled_by, trials), ANSWERS), strict=True))
+    fooled = dict(
+        zip(CONSTANT_ANSWERS, trials.each(partial(_fooled_by, trials), CONSTANT_ANSWERS), strict=True)
+    )
     if positions := sorted(set().union(*fooled.values())):
         yield warning(
             "constant",
             f"A constant answer passes {count(len(positions), 'case')} where the reference gives another.",
             "Assert the type and shape, then the value. An empty array equals any pytest.approx, "
             "and `not x` accepts None.",
-            [f"{trials.name(p)}: {', '.join(a for a in ANSWERS if p in fooled[a])}" for p in positions],
+            [
+                f"{trials.name(p)}: {', '.join(a for a in CONSTANT_ANSWERS if p in fooled[a])}"
+                for p in positions
+            ],
         )
 
 

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any, Literal, TypedDict
 
 from sandbox import messages
@@ -29,6 +28,7 @@ class Box:
     ) -> None:
         self.backend = backend
         self.spent = False
+        self._greeting: Greeting | None = None
         self._cases: dict[str, list[CaseInfo]] = {}
         self.transport: Transport
         if backend == "docker":
@@ -44,14 +44,15 @@ class Box:
             "sandbox.supervisor" if backend == "native" else "sandbox.judge", packages
         )
 
-    @cached_property
-    def greeting(self) -> Greeting:
-        greeting: Greeting = self._reply()[1]
+    def ready(self) -> Greeting:
+        """Waits for the sandbox to come up and pass its self-test."""
+        greeting: Greeting = self._greeting or self._reply()[1]
+        self._greeting = greeting
         return greeting
 
     def cases(self, suite: Suite) -> list[CaseInfo]:
         if suite["key"] not in self._cases:
-            self.greeting  # noqa: B018
+            self.ready()
             # A container cannot see the host's files, and has no business knowing their place.
             sent = suite if self.backend == "native" else {k: v for k, v in suite.items() if k != "origin"}
             self._cases[suite["key"]] = self._reply(["load", sent])[1]

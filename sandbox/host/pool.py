@@ -75,7 +75,7 @@ class Pool:
         self._warming.start()
 
     def describe(self, needs: Needs) -> Greeting:
-        return self._with_box(needs, None, lambda box: box.greeting)
+        return self._with_box(needs, None, Box.ready)
 
     def cases(self, suite: Suite) -> list[CaseInfo]:
         return self._with_box(_needs(suite), suite, lambda box: box.cases(suite))
@@ -83,7 +83,7 @@ class Pool:
     def run(self, suite: Suite, job: RunJob) -> Ran:
         def run(box: Box) -> Ran:
             facts = box.carry_out("run", suite, job)
-            return Ran(box.cases(suite), facts, box.backend, box.greeting["versions"])
+            return Ran(box.cases(suite), facts, box.backend, box.ready()["versions"])
 
         return self._with_box(_needs(suite), suite, run)
 
@@ -184,7 +184,7 @@ class Pool:
             box = None
             try:
                 box = self._start(backend, needs)
-                box.greeting  # noqa: B018
+                box.ready()
             except SandboxError as error:
                 if box:
                     self._discard(box)

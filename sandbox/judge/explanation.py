@@ -97,7 +97,7 @@ def _failing_line(error: BaseException, folder: str) -> str:
 def library_comparison(error: BaseException) -> Comparison | None:
     """What unittest's or numpy's failing assertion was given."""
     for frame, _ in traceback.walk_tb(error.__traceback__):
-        name, given = frame.f_code.co_name, frame.f_locals
+        name, given = frame.f_code.co_name, dict(frame.f_locals)
         if name in ("assertEqual", "assertAlmostEqual", "assertListEqual", "assertDictEqual"):
             return Comparison("==", *(given[argument] for argument in frame.f_code.co_varnames[1:3]))
         if name in ("assert_allclose", "assert_array_equal") and {"actual", "desired"} <= given.keys():

@@ -1,6 +1,9 @@
 """One end of the conversation. The ends take turns, and a request may be answered with a request."""
 
+from collections.abc import Callable
+from gc import disable, enable, isenabled
 from threading import RLock
+from typing import Any, ParamSpec, TypeVar
 
 from sandbox.wire.codec import Decoder, Encoder
 from sandbox.wire.frames import Channel, Garbled, TooBig
@@ -11,6 +14,23 @@ from sandbox.wire.links import Link, Links
 REQUEST, RETURNED, RAISED, TOO_BIG = range(4)
 OUT_OF_MEMORY = 112
 """The student process's exit status when it has no memory left even to answer."""
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _uncollected(method: Callable[P, T]) -> Callable[P, T]:
+    """A large message makes many containers and no garbage, which the collector would walk many times."""
+
+    def paused(*args: P.args, **keywords: P.kwargs) -> T:
+        if not isenabled():
+            return method(*args, **keywords)
+        disable()
+        try:
+            return method(*args, **keywords)
+        finally:
+            enable()
+
+    return paused
 
 
 class Peer(Handles):
@@ -45,6 +65,7 @@ class Peer(Handles):
                     return message_type, parts
                 self.send(*self.answer(parts))
 
+    @_uncollected
     def send(self, message_type: int, parts: Parts, *, with_changes: bool = True) -> None:
         """Nothing is committed until the whole message is encoded, so a refusal leaves the ends in step."""
         links, answer = self.links, message_type != REQUEST
@@ -56,7 +77,9 @@ class Peer(Handles):
         changed = [(number, encoder.parts(contents)) for number, contents in changes]
         body = encoder.parts(parts)
         ended = links.unwanted(outermost=links.depth == answer)
-        start, size = self.channel.pack((message_type, body, changed, kept, ended, released, events), encoder.blobs)
+        start, size = self.channel.pack(
+            (message_type, body, changed, kept, ended, released, events), encoder.blobs
+        )
         for number, contents in changes:
             links.sent(number, contents)
         self.commit_message(released)
@@ -64,7 +87,10 @@ class Peer(Handles):
         self.channel.write(start, encoder.blobs)
 
     def receive(self) -> tuple[int, Parts]:
-        tree, blobs = self.channel.read()
+        return self._decode(*self.channel.read())
+
+    @_uncollected
+    def _decode(self, tree: Any, blobs: bytes) -> tuple[int, Parts]:
         size = self.channel.last_size
         try:
             message_type, body, changed, kept, ended, released, events = tree
@@ -83,7 +109,9 @@ class Peer(Handles):
             raise Garbled from error
         return message_type, parts
 
-    def _settle(self, new: list[Link], size: int, kept: list[int], ended: list[int], *, request: bool, received: bool) -> None:
+    def _settle(
+        self, new: list[Link], size: int, kept: list[int], ended: list[int], *, request: bool, received: bool
+    ) -> None:
         if not request:
             self.links.end_call(kept)
         self.links.end(ended)
