@@ -111,12 +111,11 @@ def grades(
         versions = Library(database).current()
         course.check_names(retired=versions)
         if not versions:
-            raise InputError(
-                "This database holds no challenge yet. Has `grader serve` run, with the same one?"
-            )
+            notify("This database holds no challenge yet. Has `grader serve` run, with the same one?")
         chosen = _chosen(names, versions)
         rows = grade_sheet.grade_rows(database, course, [versions[name] for name in chosen])
-    if gradebook and len(chosen) > 1:
+        dropped = grade_sheet.off_the_roster(database, course)
+    if gradebook and len(chosen) != 1:
         raise InputError(
             f"A gradebook's column takes one challenge. Name it with --challenge: {', '.join(chosen)}."
         )
@@ -126,7 +125,7 @@ def grades(
     else:
         _print_csv(grade_sheet.to_csv(rows))
         remarks = []
-    for remark in [*remarks, *grade_sheet.cautions(rows)]:
+    for remark in [*remarks, *dropped, *grade_sheet.cautions(rows)]:
         notify(remark)
     sys.exit(3 if any(row.status == "grader_error" for row in rows) else 0)
 

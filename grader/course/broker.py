@@ -18,6 +18,8 @@ from grader.errors import InputError
 
 log = logging.getLogger(__name__)
 _POLL_MILLISECONDS = 50
+_MOST_UNANSWERED = 1000
+"""Keeps Redis from filling up while no worker runs."""
 
 
 class Workers:
@@ -37,7 +39,8 @@ class Workers:
 
     def call(self) -> None:
         try:
-            self._broker.enqueue(dramatiq.Message("grading", "drain", args=(), kwargs={}, options={}))
+            if self._broker.do_qsize("grading") < _MOST_UNANSWERED:
+                self._broker.enqueue(dramatiq.Message("grading", "drain", args=(), kwargs={}, options={}))
         except RedisError as error:
             log.error("Redis failed, so workers are not being called: %s", error)
             time.sleep(2)

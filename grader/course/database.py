@@ -13,7 +13,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import URL, Connection, Engine, create_engine, event, insert, make_url, select
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from grader.course import tables
 from grader.errors import InputError
@@ -34,8 +34,7 @@ class Database:
                 _migrate(connection)
                 self._secret = _secret(connection)
         except DBAPIError as error:
-            reason = str(error.orig).strip().partition("\n")[0]
-            raise InputError(f"The database {url.database} cannot be opened: {reason}") from None
+            raise self._unusable(error) from None
 
     @classmethod
     def of_course(cls, folder: Path, url: str | None = None) -> Self:
@@ -66,8 +65,10 @@ class Database:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self.engine.dispose()
+        if isinstance(error, OperationalError):
+            raise self._unusable(error) from None
 
     def reading(self) -> Connection:
         return self.engine.connect()
@@ -82,6 +83,10 @@ class Database:
     def sign(self, *words: str) -> str:
         """A value that cannot be worked out without the course's secret."""
         return hmac.new(self._secret, ascii(words).encode(), "sha256").hexdigest()
+
+    def _unusable(self, error: DBAPIError) -> InputError:
+        reason = str(error.orig).strip().partition("\n")[0]
+        return InputError(f"The database {self.engine.url.database} cannot be used: {reason}")
 
 
 def _sqlite(url: URL) -> Engine:

@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
+from sqlalchemy import select
 
 from grader.course import records
 from grader.course.database import Database
 from grader.course.folder import Course
 from grader.course.library import Version
 from grader.course.standing import Standing, standings
+from grader.course.tables import submissions
 from grader.formats.wording import count
 from grader.lms.gradebook import Grade, Missing, read_gradebook
 from grader.lms.sheets import format_csv
@@ -65,6 +67,15 @@ def fill_gradebook(
         *(f"{student} has no row of their own in the gradebook." for student in filled.not_in_gradebook),
         *(f"{student} was left as it was: {why}." for student, why in filled.left_alone.items()),
         *filled.notes,
+    ]
+
+
+def off_the_roster(database: Database, course: Course) -> list[str]:
+    """A spreadsheet that turns 007 into 7 would otherwise lose a student's grades in silence."""
+    with database.reading() as connection:
+        students = set(connection.scalars(select(submissions.c.student).distinct()))
+    return [
+        f"{id} handed in work but is not in the roster." for id in sorted(students - course.roster.keys())
     ]
 
 

@@ -34,6 +34,7 @@ class Job:
     challenge: str
     version: str
     seed: int
+    digest: str
     stage: Stage
     tries: int
     lease: str
@@ -44,7 +45,13 @@ class Job:
 _others = jobs.alias()
 # A student with a job in hand waits for it, and so never occupies two sandboxes.
 _NEXT = (
-    select(jobs, submissions.c.challenge, submissions.c.seed, published.c.digest)
+    select(
+        jobs,
+        submissions.c.challenge,
+        submissions.c.seed,
+        submissions.c.digest,
+        published.c.digest.label("version"),
+    )
     .select_from(jobs.join(submissions).join(published, published.c.challenge == submissions.c.challenge))
     .where(
         jobs.c.stage <= bindparam("last_stage"),
@@ -59,12 +66,26 @@ _CHANGE_HELD = update(jobs).where(jobs.c.lease == bindparam("held"))
 _END_HELD = delete(jobs).where(jobs.c.lease == bindparam("held"))
 _SEND_BACK = update(jobs).where(jobs.c.student == bindparam("whose"))
 _CHANGE_GRADE = update(grades).where(grades.c.submission == bindparam("id"))
+_END = delete(jobs).where(jobs.c.submission == bindparam("id"))
+_TWINS = (
+    select(jobs.c.submission)
+    .join(submissions)
+    .where(
+        jobs.c.stage == int(Stage.SCORE),
+        jobs.c.student == bindparam("student"),
+        *(submissions.c[name] == bindparam(name) for name in ("challenge", "digest")),
+    )
+)
 _STAGES = select(jobs.c.submission, jobs.c.stage)
 
 
 def add(connection: Connection, submission: str, student: str, stage: Stage) -> None:
     row = {"submission": submission, "student": student, "stage": int(stage), "turn": time.time()}
     connection.execute(_ADD, row | {"tries": 0, "held_until": 0})
+
+
+def cancel(connection: Connection, submission: str) -> None:
+    connection.execute(_END, {"id": submission})
 
 
 class Queue:
@@ -86,7 +107,7 @@ class Queue:
             held = {"lease": lease, "held_until": now + LEASE_SECONDS, "tries": tries}
             connection.execute(_CHANGE, {"id": row.submission} | held)
             files = records.files_of(connection, row.submission)
-        work = (row.submission, row.student, row.challenge, row.digest, row.seed)
+        work = (row.submission, row.student, row.challenge, row.version, row.seed, row.digest)
         return Job(*work, Stage(row.stage), tries, lease, now, files)
 
     def renew(self, leases: Collection[str]) -> None:
@@ -101,14 +122,20 @@ class Queue:
             if not connection.execute(_END_HELD, {"held": job.lease}).rowcount:
                 return False
             if row and job.stage == Stage.SCORE:
-                records.add_grade(connection, job.submission, row)
+                # Copies of this code that are still waiting are the same attempt, and share its grade.
+                same = {"student": job.student, "challenge": job.challenge, "digest": job.digest}
+                twins = connection.scalars(_TWINS, same).all()
+                for twin in twins:
+                    cancel(connection, twin)
+                for submission in (job.submission, *twins):
+                    records.add_grade(connection, submission, row)
+                    if explain:
+                        add(connection, submission, job.student, Stage.EXPLAIN)
             elif row:
                 connection.execute(_CHANGE_GRADE, {"id": job.submission} | row)
             # The student's other jobs go to the back, and further back by the time that this one took.
             now = time.time()
             connection.execute(_SEND_BACK, {"whose": job.student, "turn": now + (now - job.started)})
-            if explain:
-                add(connection, job.submission, job.student, Stage.EXPLAIN)
         return True
 
     def postpone(self, job: Job, seconds: float) -> None:

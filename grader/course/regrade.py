@@ -6,19 +6,18 @@ from dataclasses import dataclass, field
 from sqlalchemy import bindparam, delete
 
 from grader.batch.changes import Change, compare, describe, is_lower
-from grader.course import records
+from grader.course import queue, records
 from grader.course.database import Database
 from grader.course.folder import Course
 from grader.course.library import Version
 from grader.course.records import Record
 from grader.course.standing import standings
-from grader.course.tables import grades, jobs
+from grader.course.tables import grades
 from grader.formats.escaping import one_line
 from grader.formats.wording import count, number
 from grader.grading.engine import Grader
 from grader.report import Report
 
-_END_JOB = delete(jobs).where(jobs.c.submission == bindparam("id"))
 _DROP_GRADE = delete(grades).where(grades.c.submission == bindparam("id"))
 
 
@@ -80,7 +79,7 @@ def regrade_challenge(
     # All or nothing. A dry run makes the same changes, reads their effect, and takes them back.
     with database.writing() as connection:
         for submission, row in rows.items():
-            connection.execute(_END_JOB, {"id": submission})
+            queue.cancel(connection, submission)
             connection.execute(_DROP_GRADE, {"id": submission})
             records.add_grade(connection, submission, row)
         after = {s.student.id: s.score for s in standings(connection, course, version)}

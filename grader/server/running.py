@@ -85,7 +85,10 @@ def work(sandbox: Choice, jobs: int, database_url: str, redis: str) -> None:
         database = stack.enter_context(Database.at(database_url))
         workers = Workers(redis, database)
         grader = stack.enter_context(_grader(sandbox, jobs))
-        crew = Crew(database, Library(database), grader, f"worker-{token_hex(4)}", jobs)
+        library = Library(database)
+        if not library.digests():
+            log.warning("This database holds no challenge yet. Is it the server's?")
+        crew = Crew(database, library, grader, f"worker-{token_hex(4)}", jobs)
         crew.start()
         stack.enter_context(workers.answering(crew.drain, jobs))
         stack.callback(crew.stop)
@@ -128,6 +131,8 @@ def _allow_many_connections() -> None:
 def _grader(sandbox: Choice, size: int) -> Iterator[Grader]:
     with Grader(sandbox, size) as grader:
         grader.pool.describe(Needs())  # Without a sandbox, do not start at all.
+        if sandbox == "unsafe":
+            log.warning("The sandbox is off: a submission can read the hidden tests and change any grade.")
         yield grader
 
 

@@ -1,6 +1,7 @@
 """No receipt is lost, each gets one grade, and nobody hogs the sandboxes."""
 
 import signal
+import time
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -8,7 +9,9 @@ from alembic.migration import MigrationContext
 from served import FAILS_HIDDEN, RIGHT, Served, eventually, sleeping
 from sqlalchemy import func, select, text, update
 
+from grader import Grader
 from grader.course import records, tables
+from grader.course.crew import Crew
 from grader.course.database import Database
 from grader.course.folder import load_course
 from grader.course.intake import take_in
@@ -66,7 +69,7 @@ def idle_course(tmp_path, native_grader):
         Library(database).publish(version)
 
         def hand_in(student, code):
-            return take_in(database, version, student, terms, {"solution.py": code.encode()}, 1e9).id
+            return take_in(database, version, student, terms, {"solution.py": code.encode()}, time.time()).id
 
         yield database, Queue(database), hand_in, version.blank
 
@@ -99,6 +102,33 @@ def test_students_take_turns_and_scores_come_before_explanations(idle_course):
         (second, Stage.SCORE),
         (first, Stage.EXPLAIN),
     ]
+
+
+def test_waiting_copies_of_one_attempt_share_one_grade(idle_course):
+    """Else code that answers at random could be thrown again and again for one attempt."""
+    database, queue, hand_in, report = idle_course
+    ids = [hand_in("s000", code) for code in [RIGHT, FAILS_HIDDEN] * 3]
+    runs = 0
+    while job := queue.claim("one"):
+        runs += 1
+        queue.finish(job, report.with_changes(status="graded", score=runs))
+    with database.reading() as connection:
+        assert [records.report_of(connection, id).score for id in ids] == [1, 2] * 3
+
+
+def test_a_sandbox_failure_is_tried_again_and_then_costs_no_attempt(idle_course):
+    database, _, hand_in, _ = idle_course
+    id, statuses = hand_in("s000", RIGHT), []
+    broken = Grader("native")
+    broken.close()
+    for _ in range(3):
+        Crew(database, Library(database), broken, "one", 1).drain()
+        with database.writing() as connection:
+            connection.execute(update(tables.jobs), {"held_until": 0})
+            [record] = records.find(connection, id=id)
+        statuses.append(record.status)
+    assert statuses == ["queued", "queued", "grader_error"]
+    assert (record.score, records.attempt_numbers([record])) == (None, {})
 
 
 def test_the_migrations_build_the_tables_that_the_code_uses(tmp_path):

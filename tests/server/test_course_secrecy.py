@@ -163,10 +163,12 @@ def test_revoking_ends_the_token_and_its_sessions(served, student, cli):
     assert session.get(served.url).url.endswith("/login")
 
 
-def test_leaving_the_roster_ends_access(served, student):
+def test_leaving_the_roster_ends_access(served, student, cli):
+    student.submit("free", RIGHT)
     roster = served.folder / "roster.csv"
     roster.write_text(roster.read_text().replace(f"{student.id},Name of {student.id}\n", ""))
     assert student.call("GET", "me").status_code == 401
+    assert f"{student.id} handed in work" in cli("course", "grades", served.folder).stderr
 
 
 def test_tokens_are_in_neither_the_log_nor_the_database(served, student):
