@@ -150,7 +150,10 @@ class Outcome(Model):
         if self.score is None:
             return None
         decided = self.max_score - sum(q.max_score for q in self.questions if q.score is None)
-        return round(100 * self.score / decided, 9) if decided > 1e-9 else 100.0
+        if decided > 1e-9:
+            return round(100 * self.score / decided, 9)
+        # Public cases are often worth nothing, and then no share of their points tells a failure.
+        return 100.0 * all(case.verdict == "passed" for case in getattr(self, "tests", ()))
 
     def with_changes(self, **changes: object) -> Self:
         return self.model_copy(update=changes)

@@ -2,16 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
 
 import click
 
 from grader.challenge import catalog
 from grader.notices import notify
 from sandbox.host.pool import Choice, Needs, Pool
-
-if TYPE_CHECKING:
-    from grader.report import AnyReport
 
 sandbox_option = click.option(
     "--sandbox",
@@ -22,13 +18,6 @@ sandbox_option = click.option(
     help="auto takes Docker, else native (Linux). unsafe confines nothing: use it only on your own code.",
 )
 seed_option = click.option("--seed", type=int, default=0, show_default=True, help="Fixes the random cases.")
-min_percent_option = click.option(
-    "--min-percent",
-    type=click.FloatRange(0, 100),
-    default=100,
-    show_default=True,
-    help="Exit with 1 below this.",
-)
 
 
 @contextmanager
@@ -45,9 +34,3 @@ def warm_pool(sandbox: Choice, challenge: str, workers: int | None = None) -> It
         yield pool
     finally:
         pool.close()
-
-
-def exit_code(report: "AnyReport", min_percent: float) -> int:
-    if report.status == "grader_error":
-        return 2 if getattr(report, "error_kind", None) == "challenge_load" else 3
-    return 0 if report.percent is not None and report.percent >= min_percent else 1

@@ -10,9 +10,13 @@ from typing import NoReturn
 
 import click
 
-from grader.cli.options import exit_code, min_percent_option
+from grader.cli.output import (
+    exit_code,
+    format_option,
+    give_report,
+    min_percent_option,
+)
 from grader.errors import InputError
-from grader.formats import FORMATS, render
 from grader.notices import notify
 from grader.student.judges import warm_judge
 from grader.student.location import find_work_folder, is_challenge
@@ -64,7 +68,7 @@ def _fetch_handout(challenge: str) -> tuple[str, dict[str, bytes]]:
 @click.argument("path", metavar="[DIR]", default=".", type=click.Path(path_type=Path))
 @click.option("--question", metavar="NAME", help="Run only this question's cases.")
 @click.option("--watch", is_flag=True, help="Check again whenever you save, until Ctrl-C.")
-@click.option("--format", "format_name", type=click.Choice(FORMATS), default="text", show_default=True)
+@format_option
 @min_percent_option
 def check_command(
     path: Path, question: str | None, watch: bool, format_name: str, min_percent: float
@@ -77,22 +81,12 @@ def check_command(
     folder = find_work_folder(path)
 
     def check(pool: Pool) -> int:
-        from grader.formats.github import announce
-        from grader.formats.terminal import print_report
         from grader.student.checking import check_work
         from grader.student.work_folder import open_work_folder
 
         opened = open_work_folder(folder)
         report = check_work(pool, opened, opened.read_work(path), question)
-        if format_name == "text":
-            print_report(report)
-        else:
-            click.echo(render(format_name, report).encode(errors="backslashreplace"), nl=False)
-        sys.stdout.flush()
-        announce(report, folder)
-        # Public cases are often worth nothing, and then no share of their points tells a failure.
-        if not report.max_score and min_percent and any(case.verdict != "passed" for case in report.tests):
-            return 1
+        give_report(report, folder, format_name)
         return exit_code(report, min_percent)
 
     if watch:

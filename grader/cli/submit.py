@@ -8,10 +8,16 @@ from urllib.parse import urlsplit
 
 import click
 
-from grader.cli.options import exit_code, min_percent_option
+from grader.cli.output import (
+    ReportFiles,
+    exit_code,
+    format_option,
+    give_report,
+    min_percent_option,
+    report_option,
+)
 from grader.client.session import Refused, Session, Unavailable, current_session, server_url
 from grader.errors import InputError, Rejected
-from grader.formats import FORMATS, render
 from grader.formats.escaping import one_line
 from grader.notices import notify
 
@@ -48,7 +54,8 @@ def _ask_for_token() -> str:
 @click.command("submit")
 @click.argument("path", metavar="[DIR]", default=".", type=click.Path(exists=True, path_type=Path))
 @click.option("--challenge", metavar="NAME", help="Needed only outside a work folder.")
-@click.option("--format", "format_name", type=click.Choice(FORMATS), default="text", show_default=True)
+@format_option
+@report_option
 @click.option(
     "--wait",
     metavar="SECONDS",
@@ -59,7 +66,7 @@ def _ask_for_token() -> str:
 )
 @min_percent_option
 def submit_command(
-    path: Path, challenge: str | None, format_name: str, wait: int, min_percent: float
+    path: Path, challenge: str | None, format_name: str, files: ReportFiles, wait: int, min_percent: float
 ) -> None:
     """Hand in the work folder DIR, or one .py, .ipynb or .zip, and print the report.
 
@@ -67,8 +74,6 @@ def submit_command(
     it or if the work was not accepted, 2 for wrong usage and 3 if the server or the grader failed.
     """
     from grader.client import handing_in
-    from grader.formats.github import announce
-    from grader.formats.terminal import print_report
 
     session = current_session()
     if session is None:
@@ -90,11 +95,7 @@ def submit_command(
         notify(remark)
     if receipt.report is None:
         _fail(f"It is not graded yet. The report will be at {session.url}/submissions/{receipt.id}", 3)
-    if format_name == "text":
-        print_report(receipt.report)
-    else:
-        click.echo(render(format_name, receipt.report).encode(errors="backslashreplace"), nl=False)
-    announce(receipt.report, path)
+    give_report(receipt.report, path, format_name, files)
     sys.exit(exit_code(receipt.report, min_percent))
 
 

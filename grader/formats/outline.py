@@ -136,7 +136,7 @@ def _remarks(report: AnyReport, passed: int) -> Iterator[str]:
     if waiting := sum(q.max_score for q in report.questions if q.score is None):
         yield f"A person has yet to mark {wording.count(waiting, 'point')}."
     if report.hidden_points:
-        yield f"Not checked here: {wording.count(report.hidden_points, 'point')}, decided when you hand in."
+        yield f"Still hidden, and not counted here: {wording.count(report.hidden_points, 'point')}."
 
 
 def _where(frames: Sequence[Frame]) -> list[Fact]:

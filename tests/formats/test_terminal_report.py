@@ -96,7 +96,7 @@ def test_the_instructor_gets_every_case_and_the_provenance():
 def test_check_says_what_it_does_not_cover():
     text = shown(report([case("One")], hidden_points=18))
     assert "1 of 1 point on the public tests" in text
-    assert "Not checked here: 18 points" in text
+    assert "Still hidden, and not counted here: 18 points" in text
 
 
 def test_manual_questions_and_adjustments():
