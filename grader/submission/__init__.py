@@ -1,0 +1,1 @@
+"""Reads what a student hands in: files, notebooks and zips."""

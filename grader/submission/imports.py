@@ -22,14 +22,14 @@ class ImportGraph:
 
     def imported_by(self, path: str) -> set[str]:
         """Matched by name in any folder, since code may extend `sys.path`."""
-        return self._files_named(self._nodes(path)) - {path}
+        return self._files_named(_nodes(self._sources[path])) - {path}
 
     def reachable(self, roots: Iterable[str]) -> set[str]:
         """Every file that running `roots` may load. A computed import may load any."""
         found = set(roots)
         pending = list(found)
         while pending and len(found) < len(self._sources):
-            nodes = self._nodes(pending.pop())
+            nodes = _nodes(self._sources[pending.pop()])
             if any(_loads_any_file(node) for node in nodes):
                 return set(self._sources)
             new = self._files_named(nodes) - found
@@ -40,11 +40,15 @@ class ImportGraph:
     def _files_named(self, nodes: list[ast.AST]) -> set[str]:
         return {path for name in set(_imported_names(nodes)) for path in self._by_name.get(name, ())}
 
-    def _nodes(self, path: str) -> list[ast.AST]:
-        source = self._sources[path]
-        # A syntax error elsewhere in a file must not change which file is graded.
-        trees = [tree] if (tree := parse(source)) else map(parse, _IMPORT_LINE.findall(source))
-        return [node for tree in trees if tree for node in ast.walk(tree)]
+
+def imports_any(source: str, modules: Iterable[str]) -> bool:
+    return not set(modules).isdisjoint(_imported_names(_nodes(source)))
+
+
+def _nodes(source: str) -> list[ast.AST]:
+    # A syntax error elsewhere in a file must not change which file is graded.
+    trees = [tree] if (tree := parse(source)) else map(parse, _IMPORT_LINE.findall(source))
+    return [node for tree in trees if tree for node in ast.walk(tree)]
 
 
 def _imported_names(nodes: list[ast.AST]) -> Iterator[str]:

@@ -16,12 +16,19 @@ _MAGIC = re.compile(
     """,
     re.VERBOSE,
 )
+# No sandbox has these, and their failure would take with it the other imports of the cell. An indented one
+# is left alone, as it may be how the notebook asks where it runs.
+_NOTEBOOK_IMPORT = re.compile(
+    r"^(?:from (?:IPython|google\.colab)\b[\w.]* import [\w, *]+|import (?:IPython|google\.colab)\b[\w. ]*)"
+    r"(?:#.*)?$",
+    re.MULTILINE,
+)
 _TOKEN = re.compile(r"""\\.|\\$|'''|\"\"\"|['"#()\[\]{}]""")
 
 
 def plain_python(cell: str) -> tuple[str, list[str]]:
     """The cell with as many lines as before, and the lines that were skipped."""
-    if "get_ipython" not in cell and parse(cell):
+    if "get_ipython" not in cell and not _NOTEBOOK_IMPORT.search(cell) and parse(cell):
         return cell, []
     lines = _without_margin(cell.split("\n"))
     for index, line in enumerate(lines):
@@ -51,7 +58,7 @@ def _without_line_magics(lines: list[str]) -> tuple[str, list[str]]:
             if timed := _TIMED.match(text):
                 text = (timed["target"] or "") + timed["code"]
                 line = indent + text
-            if _MAGIC.match(text):
+            if _MAGIC.match(text) or _NOTEBOOK_IMPORT.match(line):
                 skipped.append(text.strip())
                 magic_continues, line = line.endswith("\\"), f"{indent}pass" if indent else ""
         statement.feed(line)

@@ -11,7 +11,7 @@ from grader.errors import InputError, Rejected
 from grader.submission import limits
 from grader.submission.choice import choose, may_be_the_work, name_some, stem
 from grader.submission.code import CODE_ENDING, Code, is_notebook, read_code
-from grader.submission.imports import ImportGraph
+from grader.submission.imports import ImportGraph, imports_any
 from grader.submission.listing import Member, list_folder, list_zip
 from grader.submission.model import Submission
 from grader.submission.unpack import Upload, unpack
@@ -52,7 +52,7 @@ def read_members(members: Iterable[Member], modules: Sequence[str]) -> Submissio
     """The same for files that are listed but not yet read, so that the limits apply first."""
     upload = unpack(members)
     code, faults = _read_all_code(upload.files)
-    sources = {path: c.source for path, c in code.items() if stem(path) in modules or not _is_test(path)}
+    sources = _candidates(code, modules)
     # An unreadable file stays a candidate: else a lesser one would be graded in its place.
     chosen = choose(sources | {path: f"# {path}" for path in faults if path in sources}, modules)
     if not chosen:
@@ -108,6 +108,16 @@ def _read_all_code(files: Mapping[str, bytes]) -> tuple[dict[str, Code], dict[st
             if size > limits.MAX_CODE_MEGABYTES << 20:
                 raise limits.too_much_code()
     return code, faults
+
+
+def _candidates(code: Mapping[str, Code], modules: Sequence[str]) -> dict[str, str]:
+    """A name like `ab_test.py` is the work only where nothing else can be, and it tests no module."""
+    sources = {path: c.source for path, c in code.items() if stem(path) in modules or not _is_test(path)}
+    return sources or {
+        path: c.source
+        for path, c in code.items()
+        if posixpath.basename(path) not in _HANDOUT and not imports_any(c.source, modules)
+    }
 
 
 def _lay_out(files: Mapping[str, bytes], chosen: Mapping[str, str]) -> dict[str, str]:

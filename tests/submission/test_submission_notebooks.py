@@ -85,3 +85,28 @@ def test_an_old_format_is_converted():
 def test_a_damaged_notebook(content):
     with pytest.raises(Rejected, match="not a readable notebook"):
         read_upload({"a.ipynb": content}, ["solution"])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "from IPython.display import display, HTML  # tables",
+        "import IPython",
+        "from google.colab import files",
+    ],
+)
+def test_an_import_that_only_a_notebook_has_does_not_cost_the_rest_of_its_cell(line):
+    assert plain_python(f"{line}\nimport numpy as np") == ("\nimport numpy as np", [line])
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "try:\n    import google.colab\nexcept ImportError:\n    pass",
+        "import IPython, numpy",
+        "import IPythonic",
+        "text = '''\nimport IPython\n'''",
+    ],
+)
+def test_other_imports_are_left_alone(cell):
+    assert plain_python(cell) == (cell, [])
