@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from grader.challenge.catalog import HANDOUT_FILE
 from grader.challenge.model import Challenge
 from grader.errors import ChallengeError, InputError
 from grader.grading.engine import Grader
 from grader.grading.scoring import Scheme
-from grader.student.location import MANIFEST_FILE
 from grader.student.manifest import VERSION, Manifest, Worth, fingerprint
 from sandbox.protocol import SandboxError, SuiteError
 
@@ -35,7 +35,7 @@ def handout_files(challenge: Challenge, grader: Grader) -> dict[str, bytes]:
         files={path: fingerprint(path, content) for path, content in sorted(given.items())},
     )
     return (
-        challenge.starter_files | given | {MANIFEST_FILE: f"{manifest.model_dump_json(indent=1)}\n".encode()}
+        challenge.starter_files | given | {HANDOUT_FILE: f"{manifest.model_dump_json(indent=1)}\n".encode()}
     )
 
 

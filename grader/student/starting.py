@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
+from grader.challenge.catalog import HANDOUT_FILE
 from grader.errors import InputError
-from grader.student.location import MANIFEST_FILE, is_challenge
+from grader.student.location import is_challenge
 from grader.student.manifest import Manifest, fingerprint, parse_manifest
 from grader.submission.code import CODE_ENDING
 from sandbox.folders import write_files
@@ -24,8 +25,8 @@ def start_in(folder: Path, handout: Mapping[str, bytes]) -> Started:
         # Windows reads the most into a path, so what is safe there is safe anywhere.
         if (named := PureWindowsPath(name)).anchor or ".." in named.parts or not named.parts:
             raise InputError(f"The hand-out names a file outside its folder: {name!r}.")
-    manifest = parse_manifest(handout.get(MANIFEST_FILE, b""), f"The hand-out's {MANIFEST_FILE}")
-    starter = [name for name in handout if name not in manifest.files and name != MANIFEST_FILE]
+    manifest = parse_manifest(handout.get(HANDOUT_FILE, b""), f"The hand-out's {HANDOUT_FILE}")
+    starter = [name for name in handout if name not in manifest.files and name != HANDOUT_FILE]
     try:
         earlier = _earlier_start(folder, manifest)
         unedited = earlier.files if earlier else {}
@@ -39,13 +40,13 @@ def start_in(folder: Path, handout: Mapping[str, bytes]) -> Started:
                 if name not in starter or not renamed:
                     write[name] = content
             elif (present := path.read_bytes()) != content:
-                if name == MANIFEST_FILE or fingerprint(name, present) == unedited.get(name):
+                if name == HANDOUT_FILE or fingerprint(name, present) == unedited.get(name):
                     write[name] = content
                 else:
                     kept.append(name)
         folder.mkdir(parents=True, exist_ok=True)
         # The manifest goes last: until then, the old one tells which files may be replaced.
-        write_files(folder, dict(sorted(write.items(), key=lambda item: item[0] == MANIFEST_FILE)))
+        write_files(folder, dict(sorted(write.items(), key=lambda item: item[0] == HANDOUT_FILE)))
     except OSError as error:
         raise InputError(f"{error.filename or folder} cannot be used: {error.strerror}.") from None
     return Started(sorted(write), sorted(set(kept)), starter)
@@ -54,7 +55,7 @@ def start_in(folder: Path, handout: Mapping[str, bytes]) -> Started:
 def _earlier_start(folder: Path, manifest: Manifest) -> Manifest | None:
     if is_challenge(folder):
         raise InputError(f"{folder} is a challenge itself. Name another folder to work in.")
-    path = folder / MANIFEST_FILE
+    path = folder / HANDOUT_FILE
     if not path.exists():
         return None
     earlier = parse_manifest(path.read_bytes(), str(path))

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.challenge.catalog import CONFIG_FILE
+from grader.challenge.catalog import CONFIG_FILE, HANDOUT_FILE
 from grader.challenge.config import Config, read_settings
 from grader.challenge.model import make_suite
 from grader.digest import digest_files
 from grader.errors import InputError, Rejected
-from grader.student.location import HOW_TO_RESTORE, MANIFEST_FILE
+from grader.student.location import HOW_TO_RESTORE, work_named_by
 from grader.student.manifest import Manifest, fingerprint, parse_manifest
 from grader.submission.model import Submission
 from grader.submission.reader import read_submission
@@ -35,18 +35,16 @@ class WorkFolder:
     def modules(self) -> list[str]:
         return sorted({name.partition(".")[0] for name in self.manifest.names})
 
-    def read_work(self, file: Path | None = None) -> Submission | Rejected:
-        """What would be handed in: the folder, or `file` if that is another version of the work."""
-        is_other_version = file is not None and file.is_file() and file.stem not in self.modules
+    def read_work(self, path: Path) -> Submission | Rejected:
         try:
-            return read_submission(file if file and is_other_version else self.path, self.modules)
+            return read_submission(work_named_by(path, self.path, self.modules), self.modules)
         except Rejected as reason:
             return reason
 
 
 def open_work_folder(path: Path) -> WorkFolder:
     try:
-        manifest = parse_manifest((path / MANIFEST_FILE).read_bytes(), str(path / MANIFEST_FILE))
+        manifest = parse_manifest((path / HANDOUT_FILE).read_bytes(), str(path / HANDOUT_FILE))
         files = {name: _as_given(path, name, manifest) for name in manifest.files if name not in _NOT_NEEDED}
     except OSError as error:
         raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from None

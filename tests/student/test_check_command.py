@@ -58,6 +58,14 @@ def test_the_command_reports_points_and_exits_by_them(cli, work):
     assert "11.67 points" in lenient.stdout
 
 
+@pytest.mark.parametrize("name", ["second_try.py", "old/solution.py"])
+def test_another_version_is_checked_alone(work, name):
+    (work / "old").mkdir()
+    (work / name).write_text(WRONG)
+    assert check(work / name).percent < 100
+    assert check(work / "solution.py").percent == 100
+
+
 def test_one_question(work):
     report = check(work, question="strict")
     assert [case.id for case in report.tests] == ["test_public.py::test_data", "test_public.py::test_random"]
