@@ -14,8 +14,10 @@ from grader.challenge.model import read_folder
 from grader.errors import InputError
 from sandbox.protocol import PUBLIC_TESTS
 
-_TEST = re.compile(r"(test_?\w*|\w+_tests?)\.py")
-_TEST_HELPER = re.compile(r"conftest|.*(helper|fixture|util).*")
+_TEST = re.compile(r"(tests?|test_\w*|\w+_tests?)\.py")
+# unittest also collects testShapes.py, but testdata.py is a helper.
+_MAYBE_TEST = re.compile(r"test\w+\.py")
+_TEST_HELPER = re.compile(r"conftest|.*(helper|fixture|util).*|test.*")
 _ROOTS = re.compile(r"^(src|tests?)/")
 _ALWAYS_THERE = {"numpy", "pytest", "hypothesis", "reference", *sys.stdlib_module_names}
 _PROJECT_FILES = {"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "__init__.py", "README.md"}
@@ -27,7 +29,7 @@ def adopt(source: Path, title: str, named: Sequence[str]) -> tuple[dict[str, byt
     if CONFIG_FILE in original:
         raise InputError(f"{source} is a challenge already. Copy the folder to start from it.")
     files = _flattened(original, source)
-    tests = [path for path in files if _TEST.fullmatch(path)]
+    tests = [path for path, content in files.items() if _is_test(path, content)]
     if not tests:
         raise InputError(f"There is no test_*.py or *_test.py in {source}, or in its tests folder.")
     code = _Code(files, source)
@@ -112,6 +114,10 @@ def _flattened(original: Mapping[str, bytes], source: Path) -> dict[str, bytes]:
         if files.setdefault(flat, content) != content:
             raise InputError(f"{source} has two files named {flat}. Merge them, or rename one.")
     return files
+
+
+def _is_test(path: str, content: bytes) -> bool:
+    return bool(_TEST.fullmatch(path) or (_MAYBE_TEST.fullmatch(path) and b"def test" in content))
 
 
 def _module_of(path: str) -> str:

@@ -4,10 +4,11 @@ import ast
 import re
 from collections.abc import Iterator
 from difflib import unified_diff
-from importlib.util import decode_source
 from typing import NamedTuple
 
 from grader.authoring.operators import changes
+from grader.errors import ChallengeError, Rejected
+from grader.submission.code import read_code
 from grader.submission.model import Submission
 
 _PRAGMA = re.compile(r"#\s*pragma: no mutate")
@@ -22,9 +23,12 @@ class Mutant(NamedTuple):
 def mutants_of(solution: Submission, shown_names: dict[str, str]) -> Iterator[Mutant]:
     """`shown_names` gives the files to change, each with its name in a diff."""
     for path, name in shown_names.items():
-        source = decode_source(solution.files[path])
+        try:
+            source = read_code(name, solution.files[path]).source
+        except Rejected as reason:
+            raise ChallengeError(str(reason)) from None
         for changed in dict.fromkeys(mutated_sources(source)):
-            lines = unified_diff(source.split("\n"), changed.split("\n"), name, "mutant", n=1, lineterm="")
+            lines = unified_diff(source.splitlines(), changed.splitlines(), name, "mutant", n=1, lineterm="")
             yield Mutant(Submission(solution.files | {path: changed.encode()}), "\n".join(lines))
 
 

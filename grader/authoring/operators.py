@@ -1,6 +1,9 @@
 """Small changes to one piece of code, each a slip that a student could make.
 
-mutmut's and cosmic-ray's operators know nothing of numpy, and come with their own runners' dependencies.
+The operators of mutmut 3.10 and cosmic-ray 8.9 only rewrite source, so they could feed our sandbox. But
+neither swaps a reduction such as `sum`, `all` or `argmax`, so we would still need our own, on their syntax
+tree. And every student would install their runners too: libcst, textual and coverage, or aiohttp,
+SQLAlchemy and GitPython.
 """
 
 import ast

@@ -9,6 +9,7 @@ from grader.challenge.model import Challenge
 from grader.grading.diagnosis import is_heavy
 from grader.grading.problems import load_problems
 from grader.grading.scoring import Scheme
+from grader.report import Problem
 from grader.submission.model import Submission
 from sandbox.host.pool import Pool
 from sandbox.protocol import CaseFacts, CaseInfo, RunFacts, RunJob, Suite
@@ -77,7 +78,7 @@ class Trials:
             return []
         from grader.submission.forbid import find_forbidden
 
-        return [problem.message for problem in find_forbidden(solution, self.challenge.config.forbid)]
+        return list(map(_with_line, find_forbidden(solution, self.challenge.config.forbid)))
 
     def _note_author_errors(self, facts: RunFacts) -> RunFacts:
         self.cannot_cross |= {c["position"]: c["author_error"] for c in facts["cases"] if "author_error" in c}
@@ -101,7 +102,8 @@ def account(node_id: str, case: CaseFacts) -> str:
 
 
 def import_faults(facts: RunFacts, solution: Submission) -> list[str]:
-    return [
-        "".join(f"line {frame.line}: " for frame in problem.traceback[-1:]) + problem.message
-        for problem in load_problems(facts, solution)
-    ]
+    return list(map(_with_line, load_problems(facts, solution)))
+
+
+def _with_line(problem: Problem) -> str:
+    return "".join(f"line {frame.line}: " for frame in problem.traceback[-1:]) + problem.message

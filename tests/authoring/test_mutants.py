@@ -1,6 +1,10 @@
+from importlib.util import decode_source
+
 import pytest
 
-from grader.authoring.mutants import mutated_sources
+from grader.authoring.mutants import mutants_of, mutated_sources
+from grader.errors import ChallengeError
+from grader.submission.model import Submission
 
 
 @pytest.mark.parametrize(
@@ -48,3 +52,12 @@ def test_mutants_are_distinct_and_compile():
     mutants = list(mutated_sources(source))
     assert len({source, *mutants}) == len(mutants) + 1 > 3
     assert all(compile(mutant, "mutant", "exec") for mutant in mutants)
+
+
+def test_mutants_keep_the_text_of_a_reference_in_another_encoding():
+    source = "def f(x):\n    return 'é', x + 1\n".encode("latin-1")
+    names = {"solution.py": "reference.py"}
+    *_, mutant = mutants_of(Submission({"solution.py": b"# coding: latin-1\n" + source}), names)
+    assert "é" in decode_source(mutant.solution.files["solution.py"])
+    with pytest.raises(ChallengeError, match=r"reference\.py is not UTF-8"):
+        next(mutants_of(Submission({"solution.py": source}), names))

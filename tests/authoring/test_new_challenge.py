@@ -97,6 +97,13 @@ def test_a_project_of_several_modules_is_adopted(adopted, native_grader):
     assert (result.findings, [case.hidden for case in result.cases]) == ([], [False, False, True])
 
 
+def test_a_helper_whose_name_begins_with_test_keeps_its_name(adopted):
+    tests = "import shapes, testdata\ndef test_it(): assert shapes.SIDES == testdata.FOUR"
+    challenge = adopted({"shapes.py": SHAPES, "testdata.py": "FOUR = 4", "testShapes.py": tests})
+    assert challenge.modules == ["shapes"]
+    assert {"testdata.py", "test_hidden.py"} <= challenge.files.keys()
+
+
 def test_modules_can_be_named_and_libraries_are_listed(adopted):
     files = {
         "shapes.py": "import numpy, sklearn.metrics\n",

@@ -50,7 +50,7 @@ ERRORS = {
     "reference does not import": ("reference", "line 1", {"reference": "import no_such_library\n" + DOUBLE}),
     "reference breaks a rule": (
         "reference",
-        "`math`",
+        "line 1: This challenge does not allow `math`",
         {"reference": "import math\n" + DOUBLE, "toml": 'forbid = ["math"]'},
     ),
     "accepted is wrong": ("accepted", "loses 1 point", {"files": {"accepted/odd.py": wrong("x")}}),
