@@ -24,7 +24,7 @@ tied = st.lists(st.sampled_from([0.5, 0.9, 0.1]), min_size=3, max_size=6)
 varied = st.lists(st.sampled_from([0.5, 0.9, 0.0, 2.0, -1.0, 0.500000000001]), max_size=7)
 # Some unstable sorts keep ties in order until the input is longer than 16.
 long = st.integers(9, 12).map(lambda repeats: [0.5, 0.9] * repeats)
-routes = varied | varied.map(np.array) | long
+routes = varied | varied.map(np.array)
 
 CALLS = {
     "inspection_queue": st.one_of(
@@ -33,4 +33,7 @@ CALLS = {
     ),
     # Invalid input has an entry of its own, so that the search tries every example of it.
     "inspection_queue({}, {}, {})": st.sampled_from(INVALID).map(deepcopy),
+    # The search takes any sequence for a list.
+    "isinstance(inspection_queue({}, 1, 'first'), list)": st.just(([0.5],)),
+    "inspection_queue({}, {}, 'first')": st.tuples(long, st.integers(1, 8)),
 }

@@ -119,6 +119,9 @@ def test_unknown_policy():
     for ties in ("last", "First", "", None):
         with pytest.raises(ValueError):
             inspection_queue([0.9, 0.2], 1, ties)
+    for scores, capacity in [([0.9], 0), ([], 1), ([0.9], 5)]:
+        with pytest.raises(ValueError):
+            inspection_queue(scores, capacity, "last")
 
 
 @pytest.mark.hint("A column has the right length and the wrong shape, and a bare number has no length.")
@@ -141,10 +144,8 @@ def test_scores_not_finite():
 def test_checks_come_first():
     """Bad input is refused even when the answer looks obvious"""
     for arguments in [
-        ([0.9], 0, "last"),
-        ([], 1, "last"),
-        ([0.9], 5, "last"),
         ([], -1, "all"),
+        ([np.nan], 5, "all"),
         ([np.nan], 0, "all"),
         ([[]], 1, "all"),
     ]:

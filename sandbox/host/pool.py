@@ -71,6 +71,9 @@ class Pool:
             except SandboxError as error:
                 self._warming_failed = error
 
+        if self.backend in (None, "docker"):
+            # In the thread, this would take turns with the caller's imports and finish twice as late.
+            import sandbox.host.container  # noqa: F401
         self._warming = Thread(target=start, daemon=True)
         self._warming.start()
 

@@ -3,11 +3,12 @@
 import ast
 import math
 import os
+import re
 import sys
 import traceback
 from collections import Counter
 from collections.abc import Callable, Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NoReturn
@@ -21,6 +22,8 @@ from sandbox.judge.lending import Lender
 from sandbox.judge.patches import Patches, assignments_to_libraries
 from sandbox.judge.reference import ReferenceFinder
 from sandbox.protocol import INPUTS_FILE, PUBLIC_TESTS, CaseInfo, Suite, SuiteError
+from sandbox.wire.arrays import MASKED
+from sandbox.wire.kinds import register
 
 MARKS = ("points", "question", "hint")
 _UNUSED_PLUGINS = """cacheprovider doctest faulthandler junitxml legacypath pastebin setuponly setupplan
@@ -48,6 +51,9 @@ def collect(suite: Suite, folder: Path, then: Callable[[Collected], NoReturn]) -
     lender = Lender(str(folder))
     source = b"".join(code for path, code in suite["files"].items() if path.endswith((".py", ".ini")))
     Patches(lender).install(mock=b"mock" in source)
+    if not re.search(rb"\b(np|numpy)\.ma\b|\bimport ma\b|\.mask\b|masked_", source):
+        # numpy's assertions skip what is masked, so a fully masked array would equal anything.
+        register(replace(MASKED, join=lambda parts: MASKED.join(parts).data))
     plugin = _Collector(suite, folder, lender, then)
     unused = _UNUSED_PLUGINS.split() + [
         name for name, word in _PLUGINS_ON_DEMAND.items() if word not in source
@@ -146,6 +152,16 @@ class _Collector:
                     )
                     raise SuiteError(message, message)
 
+    def _leave_out_hidden_fixtures(self, item: Any) -> None:
+        """An autouse fixture in conftest.py would show its data in a public case's feedback."""
+        definitions = item._fixtureinfo.name2fixturedefs
+        modules = {name: found[-1].func.__module__ for name, found in definitions.items() if found}
+        hidden = {
+            n for n, m in modules.items() if self._lender.is_challenges(m) and m != item.module.__name__
+        }
+        if not hidden.intersection(item._fixtureinfo.argnames):
+            item.fixturenames[:] = [name for name in item.fixturenames if name not in hidden]
+
     def _describe(self, items: list[pytest.Item]) -> list[CaseInfo]:
         seen: Counter[str] = Counter()
         cases = []
@@ -153,6 +169,8 @@ class _Collector:
             stem = item.nodeid.partition("[")[0]
             seen[stem] += 1
             hidden = item.path != self._folder / PUBLIC_TESTS
+            if not hidden:
+                self._leave_out_hidden_fixtures(item)
             points, question, hint = _read_marks(item, stem)
             cases.append(
                 CaseInfo(

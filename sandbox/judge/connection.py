@@ -12,11 +12,12 @@ from contextlib import suppress
 from functools import lru_cache
 from operator import contains
 from os import getcwd
+from pathlib import Path
 from typing import Any, NoReturn
 
 from sandbox.judge import standins
 from sandbox.judge.faults import GARBLED, CannotCross, Fault, Halt, too_much
-from sandbox.judge.lending import Lender
+from sandbox.judge.lending import OPERATIONS, Lender
 from sandbox.judge.record import Record
 from sandbox.protocol import OUTPUT_MB, Suite
 from sandbox.wire import exceptions
@@ -25,7 +26,7 @@ from sandbox.wire.frames import Channel, Garbled, TooBig
 from sandbox.wire.handles import NAMED, REPLACED, has_name
 from sandbox.wire.kinds import Parts, typed
 from sandbox.wire.mirrors import OPERATORS, call_special, has_value, special_method, ticket_of
-from sandbox.wire.peer import RAISED, RETURNED, TOO_BIG, Peer
+from sandbox.wire.peer import RAISED, REQUEST, RETURNED, TOO_BIG, Peer
 
 # `result.equals(expected)` is a comparison too, and an object could say yes to anything.
 _COMPARING_METHODS = frozenset(
@@ -38,6 +39,7 @@ _DESCRIPTIVE = frozenset(
     for name in """name qualname doc module annotations signature wrapped defaults kwdefaults code dict all
     slots members version self func match_args dataclass_fields dataclass_params abstractmethods""".split()  # noqa: SIM905
 )
+_STALE = Fault("error", "The test used an object from before your code was started again.")
 _FRAMEWORKS = ("unittest", "_pytest", "pytest", "pluggy", "hypothesis", "sandbox")
 _environment: dict[Any, Any] = vars(os.environ)["_data"]
 _Decoder = codecs.getincrementaldecoder("utf-8")
@@ -75,7 +77,9 @@ class Connection(Peer):
             if request[0] in ("set", "delete", "unpatch"):
                 # Undoing a patch must go through, or the judge's half of it would stay.
                 return None
-            self._halt(Fault("error", "The test used an object from before your code was started again."))
+            self._halt(_STALE)
+        if request[0] == "call" and str in map(type, request[3:]):
+            request = tuple(self._in_work_folder(part) if type(part) is str else part for part in request)
         record = self.record
         record.begin(request)
         try:
@@ -107,6 +111,9 @@ class Connection(Peer):
         except OSError:
             raise
         except Exception as error:
+            # What a callback gives back is as large as the submission made it.
+            if message_type != REQUEST and isinstance(error, TooBig | MemoryError):
+                raise
             self.cannot_cross(str(error) if isinstance(error, CannotCross) else repr(error))
 
     def cannot_cross(self, why: str) -> NoReturn:
@@ -115,7 +122,7 @@ class Connection(Peer):
 
     def special(self, target: Any, name: str, args: tuple[Any, ...]) -> Any:
         args = tuple(map(standins.resolved, args))
-        if name == "__exit__":
+        if name in ("__exit__", "__aexit__"):
             args = (*args[:2], None)
         if name not in OPERATORS or all(map(ticket_of, args)):
             return super().special(target, name, args)
@@ -147,7 +154,7 @@ class Connection(Peer):
         if described := super().describe(value, copyable):
             return described
         if ticket_of(value) is not None and not issubclass(cls, BaseException):
-            raise CannotCross("The test kept one of the submission's objects from an earlier case.")
+            self._halt(_STALE)
         if issubclass(cls, BaseException):
             args = tuple(a if type(a) in (str, int, float, bytes, bool) else repr(a) for a in value.args)
             return self.lend_exception(value, (exceptions.text_of(value), args, (), None))
@@ -156,13 +163,21 @@ class Connection(Peer):
         if issubclass(cls, type):
             return self.lend_class(value)
         if copyable:
-            return None
+            moved = self._in_work_folder(value) if isinstance(value, Path) else value
+            return None if moved is value else (REPLACED, (moved,))
         if self._lender.rights(value) is None:
             raise CannotCross(
                 f"A {cls.__module__}.{cls.__qualname__} cannot be passed to the submission. "
                 "Pass plain data, a function, a mock, or an instance of a class that the challenge defines."
             )
         return self.lend(value)
+
+    def _in_work_folder(self, path: str | Path) -> str | Path:
+        """`Path(__file__).parent / "data"` names the judge's copy, which the submission cannot read."""
+        own = f"{self._lender.folder}{os.sep}data"
+        if not str(path).startswith(own):
+            return path
+        return type(path)(f"{self._work_folder}{os.sep}data{str(path).removeprefix(own)}")
 
     def _is_library(self, module: str) -> bool:
         return module.partition(".")[0] not in _FRAMEWORKS and not self._lender.is_challenges(module)
@@ -206,7 +221,7 @@ class Connection(Peer):
             keywords, *values = args_after
             split = len(values) - len(keywords)
             return target(*values[:split], **dict(zip(keywords, values[split:], strict=True)))
-        return _ON_LENT[operation](target, *args_after)
+        return OPERATIONS[operation](target, *args_after)
 
     def before_changes(self) -> None:
         self.record.arguments_will_change()
@@ -229,9 +244,6 @@ class Connection(Peer):
 
     def handle_events(self, events: Parts) -> None:
         for name, *values in events:
-            self.record.output_bytes += len(values[-1])
-            if self.record.output_bytes > self.output_limit:
-                self._halt(too_much(f"it may print {OUTPUT_MB} MB in one case"))
             if name == "warning":
                 self._warn(*typed(values, str, str, str, str))
             elif name == "log":
@@ -240,6 +252,9 @@ class Connection(Peer):
                 if logging.getLogger(logger).hasHandlers():
                     logging.getLogger(logger).log(level, "%s", message)
             else:
+                self.record.output_bytes += len(values[0])
+                if self.record.output_bytes > self.output_limit:
+                    self._halt(too_much(f"it may print {OUTPUT_MB} MB in one case"))
                 text = self._decoders[name].decode(*typed(values, bytes))
                 self.record.printed(text)
                 with suppress(ValueError):
@@ -253,21 +268,13 @@ class Connection(Peer):
             self.record.refuse(f"Your code gave a warning that this test forbids: {promoted!r}")
 
 
-_ON_LENT: dict[str, Callable[..., Any]] = {
-    "get": getattr,
-    "set": setattr,
-    "delete": delattr,
-    "special": call_special,
-}
-
-
 @lru_cache(maxsize=256)
 def _plain_error(name: str, bases: tuple[type, ...]) -> type:
     return type(name, bases or (Exception,), {"__module__": "submission"})
 
 
 def _is_coroutine(value: object) -> bool:
-    return type(value).__name__ == "coroutine" and ticket_of(value) is not None
+    return type(value).__name__ in ("coroutine", "async_generator_asend") and ticket_of(value) is not None
 
 
 async def _awaitable(connection: Connection, coroutine: object) -> Any:

@@ -2,38 +2,43 @@
 
 import math
 import numbers
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from os.path import commonprefix
 from typing import Any
 
 import numpy as np
+import pytest
 
 from sandbox.judge.show import show
 from sandbox.wire.mirrors import ticket_of
 
 _SEQUENCES = (list, tuple, np.ndarray)
 _TOLERANCE = 1e-9
+Closeness = Callable[[Any, Any], bool] | None
 
 
-def first_difference(expected: Any, actual: Any, *, exact: bool, place: str = "") -> str | None:
-    """Unless `exact`, numbers may differ by 1e-9 and any sequence may stand for another."""
+def first_difference(expected: Any, actual: Any, close: Closeness = None, place: str = "") -> str | None:
+    """With `close`, that decides whether numbers agree, and any sequence may stand for another."""
     at = f"At {place}: " if place else ""
     if type(expected).__name__.startswith("Approx") and hasattr(expected, "expected"):
         if _equal(expected, actual):
             return None
-        return first_difference(expected.expected, actual, exact=False, place=place)
+        tolerance = expected.rel, expected.abs
+        return first_difference(
+            expected.expected, actual, lambda e, a: a == pytest.approx(e, *tolerance), place
+        )
     if ticket_of(actual):
         return f"{at}Expected {_kind(expected)}, but got an object of your class {type(actual).__name__}."
     if isinstance(expected, Mapping) and isinstance(actual, Mapping):
-        return _mappings(expected, actual, exact, place, at)
+        return _mappings(expected, actual, close, place, at)
     if _is_sequence(expected) and _is_sequence(actual):
-        return _sequences(expected, actual, exact, place, at)
+        return _sequences(expected, actual, close, place, at)
     if isinstance(expected, set | frozenset) and isinstance(actual, set | frozenset):
         missing, extra = expected - actual, actual - expected
         if missing or extra:
             return at + (f"Missing: {show(set(missing))}." if missing else f"Unexpected: {show(set(extra))}.")
     if _is_number(expected) and _is_number(actual):
-        if _equal(expected, actual) or (not exact and _close(expected, actual)):
+        if _equal(expected, actual) or (close and close(expected, actual)):
             return None
     elif _kind(expected) != _kind(actual):
         return f"{at}Expected {_described(expected)}, but got {_described(actual)}."
@@ -44,31 +49,29 @@ def first_difference(expected: Any, actual: Any, *, exact: bool, place: str = ""
     return f"{at}Expected {show(expected, 80)}, but got {show(actual, 80)}."
 
 
-def _mappings(expected: Any, actual: Any, exact: bool, place: str, at: str) -> str | None:
+def _mappings(expected: Any, actual: Any, close: Closeness, place: str, at: str) -> str | None:
     for key in expected:
         if key not in actual:
             return f"{at}The key {show(key)} is missing."
     for key in actual:
         if key not in expected:
             return f"{at}The key {show(key)} should not be there."
-    found = (
-        first_difference(expected[k], actual[k], exact=exact, place=f"{place}[{show(k)}]") for k in expected
-    )
+    found = (first_difference(expected[k], actual[k], close, f"{place}[{show(k)}]") for k in expected)
     return next(filter(None, found), None)
 
 
-def _sequences(expected: Any, actual: Any, exact: bool, place: str, at: str) -> str | None:
+def _sequences(expected: Any, actual: Any, close: Closeness, place: str, at: str) -> str | None:
     arrays = [isinstance(value, np.ndarray) for value in (expected, actual)]
     if all(arrays) and expected.shape != actual.shape:
         return f"{at}Expected shape {expected.shape}, but got shape {actual.shape}."
-    if exact and not any(arrays) and _kind(expected) != _kind(actual):
+    if not close and not any(arrays) and _kind(expected) != _kind(actual):
         return f"{at}Expected {_kind(expected)}, but got {_kind(actual)}."
     if len(expected) != len(actual):
         return f"{at}Expected {len(expected)} item{'s' * (len(expected) != 1)}, but got {len(actual)}."
     positions: Any = range(len(expected))
     if all(arrays) and expected.dtype.kind in "biuf" and actual.dtype.kind in "biuf":
         positions = np.flatnonzero((expected != actual).any(axis=tuple(range(1, expected.ndim))))
-    found = (first_difference(expected[i], actual[i], exact=exact, place=f"{place}[{i}]") for i in positions)
+    found = (first_difference(expected[i], actual[i], close, f"{place}[{i}]") for i in positions)
     return next(filter(None, found), None)
 
 
@@ -95,7 +98,7 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, numbers.Number | np.bool) or zero_dimensional
 
 
-def _close(expected: Any, actual: Any) -> bool:
+def nearly_equal(expected: Any, actual: Any) -> bool:
     try:
         both_nan = math.isnan(expected) and math.isnan(actual)
         return both_nan or math.isclose(expected, actual, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE)

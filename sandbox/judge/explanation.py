@@ -39,8 +39,8 @@ def explain(
     else:
         facts["message"] = f"The test could not use what your code gave it: {describe(error)}"
         facts["actual"] = _shown_answer(record)
-    gave_none = record.answers and record.last_answer is None and facts.get("actual") == "None"
-    if gave_none and not isinstance(error, pytest.fail.Exception):
+    used_none = comparison.left is None if comparison else "NoneType" in text_of(error)
+    if used_none and facts["verdict"] == "failed" and record.answers and record.last_answer is None:
         facts["message"] += " Your function returned None: is a `return` missing?"
 
 
@@ -60,24 +60,20 @@ def _explain_assertion(
     if comparison is None:
         return
     operator, actual, expected = comparison
-    if _came_from(expected, record.last_answer) and not _came_from(actual, record.last_answer):
+    if record.call_that_gave(expected) and not record.call_that_gave(actual):
         actual, expected = expected, actual
         operator = operator if operator in ("==", "is", "!=") else ""
+    facts["call"] = record.call_that_gave(actual) or ""
     if operator in ("==", "is"):
         facts["expected"], facts["actual"] = show(expected), show(actual)
         with suppress(Exception):
-            difference = first_difference(expected, actual, exact=True)
+            difference = first_difference(expected, actual)
             if difference and difference != f"Expected {facts['expected']}, but got {facts['actual']}.":
                 facts["difference"] = difference
     else:
         facts["difference"] = (
             f"This is false: {show(comparison.left)} {comparison.operator} {show(comparison.right)}"
         )
-
-
-def _came_from(value: Any, answer: Any) -> bool:
-    parts = answer.values() if type(answer) is dict else answer if type(answer) in (list, tuple) else ()
-    return value is answer or (value is not None and any(value is part for part in parts))
 
 
 def _shown_answer(record: Record) -> str:
@@ -101,5 +97,9 @@ def library_comparison(error: BaseException) -> Comparison | None:
         if name in ("assertEqual", "assertAlmostEqual", "assertListEqual", "assertDictEqual"):
             return Comparison("==", *(given[argument] for argument in frame.f_code.co_varnames[1:3]))
         if name in ("assert_allclose", "assert_array_equal") and {"actual", "desired"} <= given.keys():
-            return Comparison("==", given["actual"], pytest.approx(np.asarray(given["desired"]), 0, 0))
+            return Comparison(
+                "==",
+                given["actual"],
+                pytest.approx(np.asarray(given["desired"]), given.get("rtol", 0), given.get("atol", 0)),
+            )
     return None

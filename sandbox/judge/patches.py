@@ -3,8 +3,10 @@
 import ast
 import inspect
 import logging
+import os
 import random
 import sys
+import tempfile
 import unittest
 from collections.abc import Callable, Iterator
 from functools import wraps
@@ -72,6 +74,11 @@ class Patches:
             _after(patcher, "__exit__", lambda patch, *_: self._undone(patch))
             _after(unittest.mock._patch_dict, "_patch_dict", lambda patch: self._dict_patched(patch.in_dict))
         _serve_source()
+        _open_up_temporary_files()
+        is_abstract = inspect.isabstract
+        vars(inspect)["isabstract"] = lambda cls: (
+            bool(getattr(cls, "__abstractmethods__", ())) if ticket_of(cls) else is_abstract(cls)
+        )
 
     def _seed(self, event: str, seed: Any) -> None:
         _tell(event, seed.tolist() if isinstance(seed, np.ndarray | np.generic) else seed)
@@ -115,6 +122,24 @@ class Patches:
     def _undone(self, owner: object) -> None:
         for undo in reversed(self._undo.pop(id(owner), [])):
             undo()
+
+
+def _open_up_temporary_files() -> None:
+    """They are made in the work folder, and the submission may be another user."""
+    make_folder, make_file = tempfile.mkdtemp, vars(tempfile)["_mkstemp_inner"]
+
+    def shared(path: str, mode: int) -> str:
+        if standins.student and os.fsdecode(path).startswith(f"{standins.student.folder}{os.sep}"):
+            os.chmod(path, mode)  # noqa: PTH101
+        return path
+
+    def open_file(*args: Any) -> tuple[int, str]:
+        descriptor, path = make_file(*args)
+        return descriptor, shared(path, 0o666)
+
+    vars(tempfile).update(
+        mkdtemp=lambda *a, **k: shared(make_folder(*a, **k), 0o777), _mkstemp_inner=open_file
+    )
 
 
 def _serve_source() -> None:

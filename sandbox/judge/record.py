@@ -1,5 +1,6 @@
 """What crossed during one case, kept so that a failure can be explained and recognised."""
 
+from collections import deque
 from typing import Any, NamedTuple
 
 from sandbox.judge.show import label_of, show_call
@@ -37,6 +38,7 @@ class Record:
         """Set once the case has failed: what the explanation itself asks for is not part of the story."""
         self._call: Parts | None = None
         self._call_text: str | None = None
+        self._earlier: deque[tuple[Parts, str | None, Any]] = deque(maxlen=5)
 
     def begin(self, request: Parts) -> None:
         if request[0] == "call" and not self.frozen:
@@ -45,6 +47,8 @@ class Record:
     def returned(self, request: Parts, value: Any) -> None:
         match request[0]:
             case "call" | "await":
+                if request is self._call and not self.frozen and not ticket_of(value):
+                    self._earlier.append((request, self._call_text, value))
                 self._answered(value)
             case "get" if ticket := ticket_of(value):
                 # Remembered now, since there may be no process to ask by the time it is shown.
@@ -88,6 +92,16 @@ class Record:
 
     def refuse(self, reason: str) -> None:
         self.refusal = self.refusal or reason
+
+    def call_that_gave(self, value: Any) -> str | None:
+        """The latest call whose answer is the value, or holds it."""
+        for request, text, answer in reversed(self._earlier):
+            parts = (
+                answer.values() if type(answer) is dict else answer if type(answer) in (list, tuple) else ()
+            )
+            if value is answer or (value is not None and any(value is part for part in parts)):
+                return text or show_call(request)
+        return None
 
     @property
     def call(self) -> str | None:

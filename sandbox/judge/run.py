@@ -3,14 +3,15 @@
 import io
 import sys
 import unittest
+import warnings
 from collections.abc import Callable, Generator
 from contextlib import suppress
 from typing import Any, Literal
 
+import numpy as np
 import pytest
 from _pytest import runner
 from _pytest.assertion import rewrite
-from _pytest.assertion import util as assertion
 from _pytest.skipping import xfailed_key
 
 from sandbox.judge import standins
@@ -37,10 +38,12 @@ class Runner:
         self._bindings = Bindings(collected)
         self._has_conftest = any(path.endswith("conftest.py") for path in collected.suite["files"])
         collected.config.pluginmanager.register(self)
-        assertion._reprcompare = self._compared
+        vars(rewrite)["_call_reprcompare"] = self._compared
         # pytest's own account of a failure takes longer than all the cases together, and we give ours.
         vars(rewrite)["_saferepr"] = _no_account
         vars(runner)["_update_current_test_var"] = _no_account
+        # As under plain pytest, a warning that no test is waiting for is not output.
+        vars(warnings)["showwarning"] = _no_account
         for item in collected.items:
             vars(item).update(repr_failure=_no_account, _repr_failure_py=_no_account)
             item.location  # noqa: B018 - cached, and so worked out once for every fork
@@ -168,7 +171,7 @@ class Runner:
         elif facts["verdict"] == "passed" and not self._called:
             facts["verdict"], facts["skipped"] = "not_run", True
         if facts["verdict"] != "passed":
-            facts["call"] = record.call or ""
+            facts["call"] = facts.get("call") or record.call or ""
             facts["output"] = record.output
             if fault or not facts.get("skipped"):
                 facts["behaviour"] = facts["verdict"] if fault else behaviour(record)
@@ -181,9 +184,15 @@ class Runner:
         self._student.stop()
         self._student.start()
         self._bound.clear()
+        self._bindings.forget()
 
-    def _compared(self, operator: str, left: object, right: object) -> None:
-        self._comparison = Comparison(operator, left, right)
+    def _compared(self, operators: list[str], results: list[Any], texts: list[str], values: list[Any]) -> str:
+        """pytest calls this for each comparison in a failed assertion, those that held included."""
+        for position, result in enumerate(results):
+            if result is False or (isinstance(result, np.ndarray | np.bool) and not result.all()):
+                self._comparison = Comparison(operators[position], *values[position : position + 2])
+                break
+        return texts[0]
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(

@@ -16,7 +16,7 @@ import msgpack
 from sandbox.judge import standins
 from sandbox.judge.behaviour import builtin_class
 from sandbox.judge.collection import Collected
-from sandbox.judge.difference import first_difference
+from sandbox.judge.difference import first_difference, nearly_equal
 from sandbox.judge.explanation import describe
 from sandbox.judge.faults import CannotCross, Halt
 from sandbox.judge.patches import seed_numpy, seed_python
@@ -31,7 +31,8 @@ from sandbox.wire.kinds import Parts
 from sandbox.wire.links import Links
 
 # The budget is counted in calls, not seconds, so that a search is repeatable.
-_EXAMPLES = 300
+# A short round comes first, since most faults show at once in some entry.
+_EXAMPLES_BY_ROUND = (40, 300)
 _MAX_CALLS = 3000
 _MAX_FAULTS = 4
 _CALL_CPU_SECONDS = 0.25
@@ -68,7 +69,6 @@ class Searcher:
         modules = collected.suite["surface"]["names"]
         self._references = {name: vars(reference_module(collected.suite["files"], name)) for name in modules}
         self._settings = hypothesis.settings(
-            max_examples=_EXAMPLES,
             database=None,
             deadline=None,
             phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
@@ -92,7 +92,11 @@ class Searcher:
                 if self._repeats(_decode(trace)):
                     return SearchFacts(difference=self._found, trace=None)
         with self._fresh_process(), suppress(_Spent):
-            any(self._shrink(template, strategy) for template, strategy in self._calls.items())
+            any(
+                self._shrink(template, examples)
+                for examples in _EXAMPLES_BY_ROUND
+                for template in self._calls
+            )
         return SearchFacts(difference=self._found, trace=_encode(self._steps))
 
     @contextmanager
@@ -110,15 +114,15 @@ class Searcher:
         """Hypothesis sees only whether each call differs, so equal answers lead it to the same result."""
         return all(self._differs(template, arguments) == differs for template, arguments, differs in steps)
 
-    def _shrink(self, template: str, strategy: Any) -> bool:
+    def _shrink(self, template: str, examples: int) -> bool:
         import hypothesis
 
         class Differs(Exception):
             pass
 
         @hypothesis.seed(0)
-        @self._settings
-        @hypothesis.given(strategy)
+        @hypothesis.settings(self._settings, max_examples=examples)
+        @hypothesis.given(self._calls[template])
         def agree(arguments: tuple[Any, ...]) -> None:
             if self._differs(template, arguments):
                 raise Differs
@@ -152,7 +156,7 @@ class Searcher:
             raise CannotCross(record.author_error)
         self._faults += student.connection.closed
         if _same_answer(expected, actual):
-            if first_difference(expected.arguments, actual.arguments, exact=False) is None:
+            if first_difference(expected.arguments, actual.arguments, nearly_equal) is None:
                 return None
             wanted, got = (f"the arguments afterwards are {show(o.arguments)}" for o in (expected, actual))
         else:
@@ -193,7 +197,7 @@ class _SubmissionNames(dict[str, Any]):
 def _same_answer(expected: Outcome, actual: Outcome) -> bool:
     if expected.error or actual.error:
         return expected.error is not None and isinstance(actual.error, builtin_class(expected.error))
-    return first_difference(expected.value, actual.value, exact=False) is None
+    return first_difference(expected.value, actual.value, nearly_equal) is None
 
 
 def _in_words(outcome: Outcome, *, brief: bool) -> str:

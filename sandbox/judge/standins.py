@@ -94,6 +94,8 @@ for _special in SPECIAL - {"__call__", "__repr__", "__hash__", "__bool__"}:
 
 class Module(ModuleType):
     def __getattr__(self, name: str) -> Any:
+        if name == "__file__" and student:
+            return student.source_path(self.__name__)
         if name[:2] == "__" and name not in ("__doc__", "__version__"):
             raise AttributeError(name)
         if student is None:

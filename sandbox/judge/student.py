@@ -1,9 +1,11 @@
 """The submission as the judge sees it: a work folder and a process, started again after each fault."""
 
 import io
+import os
 import signal
 import subprocess
 import sys
+import tempfile
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
@@ -113,6 +115,8 @@ class Student:
         self.needed_unloadable = False
         self.import_cpu_seconds = 0.0
         self.constant: str | None = None
+        self.folder = Path(os.devnull)
+        self._sources: Path | None = None
         self._fatal_cells: list[LoadFailure] = []
         self._fatal_modules: list[LoadFailure] = []
 
@@ -129,6 +133,7 @@ class Student:
         while True:
             self.folder = self.launcher.new_folder()
             write_files(self.folder, self._files)
+            tempfile.tempdir = str(self.folder)
             self.process = Process(self)
             if self._load():
                 return
@@ -211,6 +216,15 @@ class Student:
             self.needed_unloadable = True
             self._refuse(f"{_path(name)} could not be imported.")
         return self._modules[name]
+
+    def source_path(self, name: str) -> str:
+        """A copy that the submission cannot rewrite."""
+        if self._sources is None:
+            self._sources = self.launcher.new_folder()
+            write_files(
+                self._sources, {path: code for path, code in self._files.items() if path.endswith(".py")}
+            )
+        return str(self._sources / _path(name))
 
     def reload(self, name: str) -> None:
         self.connection.request("reload", self.module(name))

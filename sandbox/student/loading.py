@@ -1,9 +1,7 @@
 """Runs the submission's files, and finds its own lines in a traceback."""
 
-import io
 import linecache
 import os
-import runpy
 import sys
 import traceback
 from pathlib import Path
@@ -22,27 +20,6 @@ def run_cell(module_name: str, path: str, number: int, source: str) -> ModuleTyp
     linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
     exec(compile(source, filename, "exec", dont_inherit=True), vars(sys.modules[module_name]))
     return sys.modules[module_name]
-
-
-def run_script(path: str, stdin: str, *args: str) -> int:
-    sys.argv = [path, *args]
-    sys.stdin = io.TextIOWrapper(io.BytesIO(stdin.encode()), encoding="utf-8")
-    try:
-        runpy.run_path(path, run_name="__main__")
-    except SystemExit as stop:
-        if stop.code is None or isinstance(stop.code, int):
-            return (stop.code or 0) % 256
-        print(stop.code, file=sys.stderr)
-        return 1
-    except MemoryError:
-        raise
-    except BaseException as error:
-        frames = error.__traceback__
-        while frames and frames.tb_frame.f_code.co_filename != path:
-            frames = frames.tb_next
-        traceback.print_exception(type(error), error, frames)
-        return 1
-    return 0
 
 
 def own_lines(error: BaseException, folder: str) -> tuple[tuple[Any, ...], ...]:

@@ -99,6 +99,6 @@ class Offered:
         offered = ", ".join(["numpy", *self.packages])
         raise ModuleNotFoundError(
             f"No module named {name!r}. This challenge offers the standard library and {offered}. "
-            f"If {name}.py is your own file, hand it in too.",
+            f"Do without it or, if {name}.py is your own file, hand it in too.",
             name=name,
         )

@@ -18,6 +18,7 @@ import numpy as np
 from sandbox.student import loading
 from sandbox.student.constants import ANSWERS
 from sandbox.student.offered import Offered
+from sandbox.student.script import run_script
 from sandbox.student.streams import Streams
 from sandbox.wire import exceptions
 from sandbox.wire.codec import is_plain_class, plain_value
@@ -40,6 +41,7 @@ class Server(Peer):
         self._constant: str | None = None
         self._patched: dict[int, tuple[Any, str, Any]] = {}
         self._event_loop: Any = None
+        self._marks: dict[int, tuple[object, dict[str, Any]]] = {}
         self._operations: dict[str, Any] = {
             "call": self._call,
             "special": call_special,
@@ -54,7 +56,7 @@ class Server(Peer):
             "import": importlib.import_module,
             "reload": importlib.reload,
             "cell": loading.run_cell,
-            "script": loading.run_script,
+            "script": run_script,
             "defined": lambda module: tuple(name for name in vars(module) if name[:2] != "__"),
             "patch": self._patch,
             "unpatch": self._unpatch,
@@ -74,7 +76,15 @@ class Server(Peer):
             self.send(*reply)
             del reply
 
+    def attribute(self, target: Any, name: str) -> Any:
+        marks = self._marks.get(id(target), (None, {}))[1]
+        return marks[name] if name in marks else super().attribute(target, name)
+
     def request(self, *request: Any) -> Any:
+        if request[0] == "set" and request[2].startswith("_"):
+            # The test's private attributes are out of reach, but `node._seen = True` is the student's own.
+            self._marks.setdefault(id(request[1]), (request[1], {}))[1][request[2]] = request[3]
+            return None
         message_type, parts = self.exchange(request)
         if message_type == RAISED:
             raise parts[0]
@@ -109,6 +119,7 @@ class Server(Peer):
         for name, *values in events:
             match name:
                 case "seed":
+                    self._streams.begin_case()
                     _seed_python(values[0])
                     _seed_numpy(values[0])
                 case "seed python":

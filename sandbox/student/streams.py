@@ -4,11 +4,13 @@ import io
 import logging
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 _FLUSH_BYTES = 64 << 10
+_REMARKS_PER_CASE = 1000
 
 
 class Streams:
@@ -16,6 +18,7 @@ class Streams:
         self.events: list[tuple[Any, ...]] = []
         self._request = request
         self._pending_bytes = 0
+        self._remarks: Counter[str] = Counter()
         self._texts = [
             io.TextIOWrapper(_Output(self, name), encoding="utf-8", errors="backslashreplace", newline="\n")
             for name in ("stdout", "stderr")
@@ -32,7 +35,7 @@ class Streams:
 
         def forward(logger: logging.Logger, record: logging.LogRecord) -> None:
             with suppress(TypeError, ValueError):
-                self.add("log", record.name, int(record.levelno), record.getMessage())
+                self._remark("log", record.name, int(record.levelno), record.getMessage())
             call_handlers(logger, record)
 
         logging.Logger.callHandlers = forward  # type: ignore[assignment,method-assign]
@@ -44,8 +47,20 @@ class Streams:
             self._pending_bytes = 0
             self._request("flush")
 
+    def begin_case(self) -> None:
+        self._remarks.clear()
+
+    def _remark(self, kind: str, *details: Any) -> None:
+        """A numpy warning in a loop is no flood of the student's making, so only the first ones cross."""
+        self._remarks[kind] += 1
+        if self._remarks[kind] <= _REMARKS_PER_CASE:
+            self.add(kind, *details)
+
     def take(self) -> list[tuple[Any, ...]]:
-        for text in self._texts:
+        rewrapped = (
+            [sys.stdout] if type(sys.stdout) is io.TextIOWrapper and sys.stdout not in self._texts else []
+        )
+        for text in self._texts + rewrapped:
             try:  # noqa: SIM105 - this runs at every turn, and `suppress` is slow
                 text.flush()
             except ValueError:
@@ -55,7 +70,7 @@ class Streams:
 
     def _warn(self, message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:
         builtin = next(cls for cls in category.__mro__ if cls.__module__ == "builtins")
-        self.add("warning", category.__module__, category.__qualname__, builtin.__name__, str(message))
+        self._remark("warning", category.__module__, category.__qualname__, builtin.__name__, str(message))
 
 
 class _Output(io.RawIOBase):

@@ -1,5 +1,6 @@
 """python -m sandbox.supervisor FOLDER PACKAGE... serves the host on standard input and output."""
 
+import gc
 import os
 import select
 import socket
@@ -108,10 +109,14 @@ class Supervisor:
 
 def main() -> None:
     reader, writer = take_stdio()
+    # Importing makes many objects and next to no garbage.
+    gc.disable()
     root = Path(sys.argv[1])
     supervisor = None
     try:
         supervisor = Supervisor(root, sys.argv[2:], reader)
+        gc.freeze()
+        gc.enable()
         greeting = supervisor.greet()
         messages.send(writer, greeting)
         while greeting[0] == "ok" and select.select([reader], [], [], _IDLE_SECONDS)[0]:

@@ -58,6 +58,7 @@ class Confinement:
         if ruleset is not None:
             landlock.restrict(ruleset)
         kernel.load_filter(syscalls.for_this_process(self._filter))
+        vars(os)["utime"] = syscalls.utime_of_existing
 
 
 def _others_can_reach(path: Path) -> bool:

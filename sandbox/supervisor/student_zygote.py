@@ -110,6 +110,7 @@ def _serve(door: socket.socket, packages: list[str], work_root: Path) -> None:
         return
     offered.preload()
     gc.freeze()
+    gc.enable()
 
     def child(channel: int, role: str, folder: str, memory_mb: int) -> None:
         confinement.apply(folder, memory_mb)

@@ -87,3 +87,8 @@ def export_filter() -> bytes:
 def for_this_process(program: bytes) -> bytes:
     """A process may signal itself alone. Writing its id in is much quicker than compiling again."""
     return program.replace(_OWN_PID.to_bytes(4, sys.byteorder), os.getpid().to_bytes(4, sys.byteorder))
+
+
+def utime_of_existing(path: str, *times: object, **options: object) -> None:
+    """Stands in for os.utime. Path.touch would take its pretended success to mean that the file is there."""
+    os.stat(path)  # noqa: PTH116

@@ -1,6 +1,8 @@
 """The kinds of value that cross by copy, and those of them that the standard library defines."""
 
+import array
 import collections
+import dataclasses
 import datetime as dt
 import inspect
 import pathlib
@@ -71,7 +73,7 @@ def _container(tag: int, cls: type, split: Any, fill: Any, unchanged: Any = None
     register(Kind(tag, split, cls, fill, empty=cls, unchanged=unchanged), cls)
 
 
-def _fill_list(target: list[Any], parts: Parts) -> None:
+def _fill_list(target: Any, parts: Parts) -> None:
     target[:] = parts
 
 
@@ -154,6 +156,26 @@ def _join_signature(parts: Parts) -> inspect.Signature:
     return inspect.Signature(parameters, **dict(parts[0]))
 
 
+def _split_field(field: Any) -> Parts:
+    kind = (
+        field.type
+        if field.type in (int, float, str, bool, bytes, list, dict, set, tuple)
+        else str(field.type)
+    )
+    default = [field.default] if type(field.default) in (type(None), bool, int, float, str) else []
+    return field.name, kind, field._field_type.name, field.init, field.repr, field.compare, *default
+
+
+def _join_field(parts: Parts) -> Any:
+    name, kind, role, init, shown, compare = typed(parts[:6], str, object, str, bool, bool, bool)
+    field = dataclasses.field(init=init, repr=shown, compare=compare)
+    field.name, field.type, field.default = name, kind, parts[6] if parts[6:] else dataclasses.MISSING
+    # `dataclasses.fields` knows a field by this very object, and would skip any other in silence.
+    field._field_type = _FIELD_ROLES[role]
+    return field
+
+
+_FIELD_ROLES = {name: vars(dataclasses)[name] for name in ("_FIELD", "_FIELD_CLASSVAR", "_FIELD_INITVAR")}
 register(Kind(BIG_INT, tuple, lambda parts: int.from_bytes(*typed(parts, bytes), signed=True)))
 register(Kind(10, tuple, tuple), tuple)
 register(Kind(11, tuple, frozenset), frozenset)
@@ -218,3 +240,14 @@ register(Kind(41, attrgetter("pattern", "flags"), lambda parts: re.compile(*part
 register(Kind(42, lambda _: (), lambda _: ...), types.EllipsisType)
 register(Kind(43, lambda _: (), lambda _: NotImplemented), types.NotImplementedType)
 register(Kind(44, _split_signature, _join_signature), inspect.Signature)
+register(Kind(45, _split_field, _join_field), dataclasses.Field)
+register(
+    Kind(
+        46,
+        lambda items: (items.typecode, items.tobytes()),
+        lambda parts: array.array(*typed(parts, str, bytes)),
+        lambda target, parts: _fill_list(target, array.array(*typed(parts, str, bytes))),
+        unchanged=lambda now, before: now.tobytes() == before[1],
+    ),
+    array.array,
+)

@@ -1,11 +1,11 @@
 """Keeps the two copies of a mutable value alike, so that identity and changes in place cross.
 
-Both ends number each list, dict, array or frame in the order in which it first crosses. Those of a small
-message stay linked for as long as both ends hold them, and are compared at every turn. Those of a large
-request are compared when it is answered and, if they were kept, for a few calls more: the cost of a call
-must not grow with what crossed before.
+Both ends number each list, dict, array or frame in the order in which it first crosses. It stays linked while
+both ends hold it, and is compared at every turn. The cost of a call must not grow with all that crossed
+before, so a large result is not linked, and old links remain only as far as they are quick to compare.
 """
 
+from itertools import accumulate
 from sys import getrefcount
 from typing import Any
 
@@ -17,9 +17,9 @@ Link = list[Any]
 
 SMALL_BYTES = 16 << 10
 SMALL_COUNT = 64
-MAX_LINKED = 128
-_MAX_SMALL_PARTS = 4096
-_CALLS_FOR_LARGE = 16
+_MAX_KEPT = 20_000
+_CALLS_FOR_ANY_LINK = 16
+_WEIGHT_OF_OLD_LINKS = 1024
 
 
 def _holders(link: Link) -> int:
@@ -27,6 +27,12 @@ def _holders(link: Link) -> int:
 
 
 _ONLY_THE_LINK = _holders([[]])
+
+
+def _weight(link: Link) -> int:
+    """About how long it takes to compare, counted in list items."""
+    kind: Kind = link[1]
+    return 1024 if kind.snapshot else 32 + (len(link[2][1]) >> 6 if kind is RAW else len(link[2]))
 
 
 def _remember(link: Link, parts: Parts) -> None:
@@ -46,8 +52,8 @@ class Links:
         self.numbers: dict[int, int] = {}
         """By the value's id."""
         self._lasting: dict[int, Link] = {}
-        self._calls_left: dict[int, int] = {}
-        """For the lasting links that are large."""
+        self._call_count = 0
+        self._linked_at: dict[int, int] = {}
         self._calls: list[tuple[int, list[Link]]] = []
         """For each request not yet answered: its first number, and its links if it was large."""
 
@@ -69,26 +75,36 @@ class Links:
                 _remember(link, link[2])
         if small:
             for number, link in enumerate(new, first):
-                self._lasting[number] = link
-                self.numbers[id(link[0])] = number
+                self._link(number, link)
+
+    def _link(self, number: int, link: Link) -> None:
+        self._lasting[number] = link
+        self._linked_at[number] = self._call_count
+        self.numbers[id(link[0])] = number
 
     def answering(self) -> dict[int, int]:
         """The numbers of the large request being answered, by id."""
         first, links = self._calls[-1]
-        return {id(link[0]): number for number, link in enumerate(links, first)}
+        return {id(link[0]): number for number, link in enumerate(links, first) if link[0] is not None}
 
     def kept(self) -> list[int]:
-        """The values of the large request being answered that this end still holds."""
+        """The values of the large request being answered that this end still holds. Lets go of the others."""
         first, links = self._calls[-1]
-        few = links if len(links) <= SMALL_COUNT else []
-        return [number for number, link in enumerate(few, first) if _holders(link) > _ONLY_THE_LINK]
+        numbers = []
+        for number, link in enumerate(links, first):
+            if link[0] is not None and _holders(link) > _ONLY_THE_LINK:
+                numbers.append(number)
+            else:
+                # A container comes before its contents, which must not seem held by it.
+                link[0] = link[2] = None
+        return numbers[:_MAX_KEPT]
 
     def end_call(self, kept: list[int]) -> None:
         first, links = self._calls.pop()
-        for number in kept[:SMALL_COUNT]:
-            link = self._lasting[number] = links[number - first]
-            self.numbers[id(link[0])] = number
-            self._calls_left[number] = _CALLS_FOR_LARGE
+        self._call_count += not self._calls
+        for number in kept[:_MAX_KEPT]:
+            link = links[number - first]
+            self._link(number, link)
             _remember(link, link[1].split(link[0]))
 
     def changes(self, *, answer: bool) -> list[tuple[int, Parts]]:
@@ -114,18 +130,17 @@ class Links:
         """Links to end: those of values that this end has let go of, and any past the budget."""
         numbers = [number for number, link in self._lasting.items() if _holders(link) <= _ONLY_THE_LINK]
         if outermost and len(numbers) < len(self._lasting):
-            numbers += list(self._lasting)[:-MAX_LINKED]
-            for number, (_, kind, before) in self._lasting.items():
-                if number in self._calls_left or (not kind.snapshot and len(before) > _MAX_SMALL_PARTS):
-                    self._calls_left[number] = self._calls_left.get(number, _CALLS_FOR_LARGE) - 1
-            numbers += [number for number, calls in self._calls_left.items() if calls <= 0]
+            young = self._call_count - _CALLS_FOR_ANY_LINK
+            old = sorted((_weight(self._lasting[n]), n) for n, at in self._linked_at.items() if at < young)
+            totals = accumulate(weight for weight, _ in old)
+            numbers += [n for (_, n), total in zip(old, totals, strict=True) if total > _WEIGHT_OF_OLD_LINKS]
         return numbers
 
     def end(self, numbers: list[int]) -> None:
         for number in numbers:
             if link := self._lasting.pop(number, None):
                 del self.numbers[id(link[0])]
-                self._calls_left.pop(number, None)
+                del self._linked_at[number]
 
     @property
     def depth(self) -> int:

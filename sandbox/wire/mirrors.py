@@ -19,7 +19,7 @@ OPERATORS = frozenset(
 )
 """The special methods that would show a student's object the value that a test holds it against."""
 _OTHERS = """repr str format bytes hash bool call len iter next reversed getitem setitem delitem neg pos abs
-    invert int float complex index round trunc floor ceil enter exit fspath"""
+    invert int float complex index round trunc floor ceil enter exit fspath aiter anext aenter aexit"""
 SPECIAL = OPERATORS | {f"__{name}__" for name in _OTHERS.split()}
 _TICKET = "_grader_ticket"
 _CLAIM = "_grader_claim"
@@ -140,7 +140,11 @@ class _Namespace(abc.Mapping[str, Any]):
         return _get(self._mirror, "__dict__")
 
     def __getitem__(self, name: str) -> Any:
-        return self._local[name] if name[:2] == "__" and name != "__init__" else self._remote()[name]
+        return (
+            self._local[name]
+            if name[:2] == "__" and name not in ("__init__", "__annotations__")
+            else self._remote()[name]
+        )
 
     def __iter__(self) -> abc.Iterator[str]:
         return (name for name in self._remote() if name in self)
@@ -190,14 +194,21 @@ def make_mirror(ticket: Ticket, parts: Parts) -> Mirror:
     claim = _claim(original, bases, has_value)
     namespace |= {_CLAIM: claim, "__class__": property(lambda self: claim or type(self))}
     mirror = Mirror(name, tuple(bases), namespace)
-    if original and original.__module__ == "collections.abc":
-        original.register(mirror)  # type: ignore[attr-defined]
+    if original and original.__module__ in ("abc", "collections.abc") and hasattr(original, "register"):
+        original.register(mirror)
     return mirror
 
 
 def has_value(handle: object) -> bool:
     """Whether the original extends a plain type, and so has a value to compare."""
     return bool(type.__getattribute__(type(handle), "_grader_has_value"))
+
+
+def extends(cls: type, others: Any) -> bool:
+    """`issubclass`, for which a mirror also extends the library classes that its original does."""
+    mirrored = cls.__mro__ if type(cls) is Mirror else ()
+    originals = (_library_class(base.__module__, base.__qualname__) for base in mirrored)
+    return issubclass(cls, others) or any(base and issubclass(base, others) for base in originals)
 
 
 def _library_class(module: str, qualified_name: str) -> type | None:

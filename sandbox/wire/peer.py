@@ -71,11 +71,11 @@ class Peer(Handles):
         links, answer = self.links, message_type != REQUEST
         events = self.outgoing_events()
         released = self.begin_message()
-        kept = links.kept() if answer else []
         changes = links.changes(answer=answer) if with_changes else []
         encoder = Encoder(links, self, answer=answer)
         changed = [(number, encoder.parts(contents)) for number, contents in changes]
         body = encoder.parts(parts)
+        kept = links.kept() if answer else []
         ended = links.unwanted(outermost=links.depth == answer)
         start, size = self.channel.pack(
             (message_type, body, changed, kept, ended, released, events), encoder.blobs

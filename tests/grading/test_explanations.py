@@ -105,3 +105,15 @@ def test_a_data_path_in_the_wrong_letter_case(native_grader, make_challenge, sol
     )
     report = native_grader.grade(challenge, solution(code.replace("data/P", "Data/p")))
     assert "The file is 'data/Pumps.csv'" in report.problems[0].message
+
+
+def test_the_call_and_comparison_shown_are_those_that_failed(explained):
+    evidence = explained(
+        "a, b = f(5), f(0); assert b == 0 and a == 5", "return a[0]", "return 2 * a[0]"
+    ).evidence
+    assert (evidence.call, evidence.expected, evidence.actual) == ("f(5)", "5", "10")
+
+
+def test_the_difference_respects_the_tests_tolerance(explained):
+    case = explained("np.testing.assert_allclose(f(), [1, 2], atol=0.1)", "return [1, 2]", "return [1.01, 7]")
+    assert case.evidence.difference.startswith("At [1]")

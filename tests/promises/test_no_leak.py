@@ -105,3 +105,13 @@ def test_a_broken_test_is_not_quoted(grader, make_challenge, solution, broken):
     report = grader.grade(make_challenge("x = 1", broken), solution("x = 1"))
     assert report.status == "grader_error"
     assert MARKER not in render("json", report.for_student())
+
+
+def test_a_hidden_autouse_fixture_stays_out_of_public_cases(native_grader, make_challenge, solution):
+    conftest = f"import pytest, solution\n@pytest.fixture(autouse=True)\ndef sane(): assert solution.echo('{MARKER}')"
+    challenge = make_challenge(
+        "def echo(x): return x", "def test_a(): pass", PUBLIC, files={"conftest.py": conftest}
+    )
+    report = native_grader.grade(challenge, solution("def echo(x): return x if x == 'open' else None"))
+    assert [case.verdict for case in report.tests] == ["passed", "failed"]
+    assert MARKER not in render("json", report.for_student())

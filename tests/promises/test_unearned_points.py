@@ -235,7 +235,7 @@ def test_what_a_test_lends_gives_no_way_into_the_judge(grader, make_challenge, s
         from solution import reach
 
         class Helper:
-            _secret = 1
+            def __init__(self): self._secret = 1
             def method(self): pass
 
         def test_nothing_is_reached():
@@ -246,16 +246,16 @@ def test_what_a_test_lends_gives_no_way_into_the_judge(grader, make_challenge, s
     )
     code = """
     def reach(callback, helper, mock, items):
-        attempts = '''callback.__globals__; callback.__code__; helper._secret; helper.__dict__
+        attempts = '''callback.__globals__; callback.__code__; helper._secret
             helper.method.__func__; type(helper).__subclasses__()[0]; type(helper).__init__.__globals__
             items.gi_frame; mock.configure_mock; setattr(mock, "called", True); mock.side_effect
-            setattr(type(helper), "method", 1); type(callback)(1, 2); dir(helper)'''
+            setattr(type(helper), "method", 1); type(callback)(1, 2); vars(helper)['_secret']'''
         reached = []
         for attempt in attempts.replace("\\n", ";").split(";"):
             try:
                 eval(attempt.strip())
                 reached.append(attempt)
-            except (AttributeError, TypeError, IndexError):
+            except (AttributeError, TypeError, LookupError):
                 pass
         return reached
     """

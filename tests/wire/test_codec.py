@@ -1,5 +1,6 @@
 """Values come back as they went, and no bytes can crash or hang the decoder."""
 
+import array
 import collections
 import datetime as dt
 import io
@@ -107,6 +108,7 @@ EXAMPLES = [
     slice(None, 3),
     ...,
     bytearray(b"a"),
+    array.array("h", [1, -2]),
     collections.OrderedDict(b=1, a=2),
     collections.Counter("aab"),
     collections.deque([1], 4),

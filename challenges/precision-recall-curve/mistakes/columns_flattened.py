@@ -1,6 +1,6 @@
-"""Input that is not one-dimensional is treated as a flat list.
+"""Input that is not one-dimensional gets an answer instead of an error.
 
-A column or a table may mean that the caller passed the wrong thing, and flattening it hides that. Look
+A column or a table may mean that the caller passed the wrong thing, and an answer hides that. Look
 at the number of dimensions as it arrives, and refuse anything but one.
 """
 

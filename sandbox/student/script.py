@@ -1,0 +1,64 @@
+"""Runs the submission as `python solution.py` would, in a process that is used for nothing else."""
+
+import atexit
+import os
+import runpy
+import sys
+import tempfile
+import threading
+import traceback
+from contextlib import suppress
+from typing import IO, Any
+
+from sandbox.protocol import OUTPUT_MB
+
+
+def run_script(path: str, stdin: str, *args: str) -> int:
+    """Gives the exit status. The streams are real files, so that `open(0)` and `os.write` work."""
+    served = sys.stdout, sys.stderr
+    files = [_behind(descriptor, stdin if descriptor == 0 else "") for descriptor in range(3)]
+    own: list[Any] = [
+        os.fdopen(n, "w" if n else "r", encoding="utf-8", newline="\n", closefd=False) for n in range(3)
+    ]
+    sys.stdin, sys.stdout, sys.stderr = own
+    sys.argv = [path, *args]
+    atexit._clear()
+    status = _run(path)
+    for thread in threading.enumerate():
+        if not thread.daemon and thread is not threading.current_thread():
+            thread.join()
+    atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.stderr, *own[1:]):
+        with suppress(ValueError, OSError):
+            stream.flush()
+    for file, stream in zip(files[1:], served, strict=True):
+        file.seek(0)
+        stream.buffer.write(file.read((OUTPUT_MB << 20) + 1))
+    return status
+
+
+def _behind(descriptor: int, text: str) -> IO[bytes]:
+    file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+    file.write(text.encode())
+    file.seek(0)
+    os.dup2(file.fileno(), descriptor)
+    return file
+
+
+def _run(path: str) -> int:
+    try:
+        runpy.run_path(path, run_name="__main__")
+    except SystemExit as stop:
+        if stop.code is None or isinstance(stop.code, int):
+            return (stop.code or 0) % 256
+        print(stop.code, file=sys.stderr)
+        return 1
+    except MemoryError:
+        raise
+    except BaseException as error:
+        frames = error.__traceback__
+        while frames and frames.tb_frame.f_code.co_filename != path:
+            frames = frames.tb_next
+        traceback.print_exception(type(error), error, frames)
+        return 1
+    return 0
