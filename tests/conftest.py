@@ -1,6 +1,7 @@
 """Real sandboxes and throwaway challenges for every test."""
 
 import os
+import signal
 import subprocess
 import sys
 from functools import cache
@@ -12,6 +13,8 @@ import pytest
 from grader import Grader
 
 pytest_plugins = ["browser"]
+# A job started in the background ignores Ctrl-C, and so would the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @cache

@@ -146,6 +146,9 @@ def load_challenge(path: str | os.PathLike[str]) -> Challenge:
         raise ChallengeError(f"{folder} has no prompt.md.")
     if not challenge.starter_files:
         raise ChallengeError(f"{folder} has no starter.py, starter.ipynb or starter/ folder.")
+    for name, content in challenge.files.items():
+        if name.endswith(".py") and b"\0" in content:
+            raise ChallengeError(f"{folder / name} is not UTF-8 text. Save it again as UTF-8.")
     if not challenge.modules:
         raise ChallengeError(f"{folder} has no reference.py or reference/ folder.")
     catalog.read_text(folder / "prompt.md")
@@ -179,5 +182,3 @@ def _parse(source: bytes, shown: str) -> ast.Module:
         return ast.parse(source)
     except SyntaxError as error:
         raise ChallengeError(f"{shown}, line {error.lineno}: {error.msg}.") from None
-    except ValueError:
-        raise ChallengeError(f"{shown} is not UTF-8 text. Save it again as UTF-8.") from None

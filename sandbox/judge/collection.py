@@ -123,6 +123,12 @@ class _Collector:
         where = own[-1] if own else "The tests"
         what = str(error) if isinstance(error, CannotCross) else f"{type(error).__name__} during collection."
         detail = f"{where}: {type(error).__name__}: {error}".replace(f"{self._folder}{os.sep}", "")
+        if isinstance(error, ModuleNotFoundError):
+            modules = ", ".join(self._suite["surface"]["names"])
+            advice = (
+                f"The submission is imported as {modules}; see `module` and `packages` in challenge.toml."
+            )
+            what, detail = f"{what} {advice}", f"{detail}. {advice}"
         self.error = self.error or SuiteError(f"{where}: {what}", detail)
 
     @pytest.hookimpl(tryfirst=True)

@@ -1,9 +1,11 @@
 """Runs the submission's files, and finds its own lines in a traceback."""
 
+import ast
 import linecache
 import os
 import sys
 import traceback
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -18,8 +20,22 @@ def run_cell(module_name: str, path: str, number: int, source: str) -> ModuleTyp
         vars(blank).update(__file__=path, display=lambda *values, **_: print(*values, sep="\n"))
     filename = f"{path}{_CELL}{number}"
     linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
-    exec(compile(source, filename, "exec", dont_inherit=True), vars(sys.modules[module_name]))
+    # Jupyter allows `await` outside a function, and such a cell evaluates to a coroutine.
+    code = compile(source, filename, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+    if coroutine := eval(code, vars(sys.modules[module_name])):
+        wait_for(coroutine)
     return sys.modules[module_name]
+
+
+def wait_for(awaitable: Any) -> Any:
+    return _event_loop().run_until_complete(awaitable)
+
+
+@cache
+def _event_loop() -> Any:
+    import asyncio
+
+    return asyncio.new_event_loop()
 
 
 def own_lines(error: BaseException, folder: str) -> tuple[tuple[Any, ...], ...]:

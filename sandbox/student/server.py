@@ -40,7 +40,6 @@ class Server(Peer):
         self._expected_names: set[str] = set()
         self._constant: str | None = None
         self._patched: dict[int, tuple[Any, str, Any]] = {}
-        self._event_loop: Any = None
         self._marks: dict[int, tuple[object, dict[str, Any]]] = {}
         self._operations: dict[str, Any] = {
             "call": self._call,
@@ -51,7 +50,7 @@ class Server(Peer):
             "dir": dir,
             "copy": lambda value, deep: copy.deepcopy(value) if deep else copy.copy(value),
             "value": plain_value,
-            "await": self._await,
+            "await": loading.wait_for,
             "source": lambda value: inspect.getsourcelines(value),
             "import": importlib.import_module,
             "reload": importlib.reload,
@@ -170,12 +169,6 @@ class Server(Peer):
             return function(*values)
         named = dict(zip(keywords, values[-len(keywords) :], strict=True))
         return function(*values[: -len(keywords)], **named)
-
-    def _await(self, awaitable: Any) -> Any:
-        import asyncio
-
-        self._event_loop = self._event_loop or asyncio.new_event_loop()
-        return self._event_loop.run_until_complete(awaitable)
 
     def _patch(self, key: int, module: str, qualified_name: str, name: str, *new: Any) -> None:
         try:

@@ -56,7 +56,12 @@ FILES = {
     ),
     "notebook": (
         "a.ipynb",
-        notebook("!pip install numpy", "%%time\n" + RIGHT, "display(alert_report([], [], 0))"),
+        notebook(
+            "!pip install numpy",
+            "%%time\n" + RIGHT,
+            "display(alert_report([], [], 0))",
+            "import asyncio\nawait asyncio.sleep(0)",
+        ),
     ),
 }
 

@@ -157,7 +157,7 @@ def test_an_interrupted_command_leaves_no_container(make_challenge, solution, en
     eventually(lambda: containers(status="running"))
     time.sleep(1.5)
     command.send_signal(ending)
-    assert "Traceback" not in command.communicate()[1]
+    assert "Traceback" not in command.communicate(timeout=60)[1]
     assert eventually(lambda: not containers())
 
 
@@ -181,5 +181,11 @@ def test_an_interrupted_command_leaves_no_process_or_file(
     eventually(lambda: list(scratch.rglob("solution.py")))
     assert list(processes())
     command.send_signal(ending)
-    assert "Traceback" not in command.communicate()[1]
+    assert "Traceback" not in command.communicate(timeout=60)[1]
     assert eventually(lambda: not list(processes()) and not list(scratch.iterdir()))
+
+
+@pytest.mark.parametrize("name", ["reference.py", "test_hidden.py"])
+def test_a_file_saved_as_utf_16_is_named(cli, make_challenge, solution, name):
+    challenge = make_challenge(RIGHT, HIDDEN, files={name: RIGHT.encode("utf-16")})
+    assert f"{name} is not UTF-8" in cli("grade", challenge, solution(RIGHT), "--sandbox=native").stderr
