@@ -19,7 +19,7 @@ def _moment(value: object) -> datetime:
         with suppress(ValueError):
             value = datetime.fromisoformat(value) if ":" in value else date.fromisoformat(value)
     if not isinstance(value, datetime) or not 1970 < value.year < 3000:
-        raise ValueError("give a date and a time of day, like 2027-03-01T23:59:00+01:00")
+        raise ValueError("give a date and a time of day, like 2027-03-01T23:59:59+01:00")
     return value
 
 

@@ -3,12 +3,11 @@
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from fractions import Fraction
-from math import ceil
+from math import ceil, floor
 from typing import Literal, Self
 
 from grader.course.settings import Extension, Rules
 
-DAY = 24 * 60 * 60
 Phase = Literal["upcoming", "open", "late", "closed"]
 
 
@@ -31,24 +30,27 @@ class Terms:
         return cls(rules, shown_in, opens, due, closes, rules.attempts)._in_order()
 
     def with_extension(self, extension: Extension, zone: tzinfo | None) -> Self:
+        """Never less than the class has, whose own dates may have been put back since."""
         due, closes = _instant(extension.due, zone), _instant(extension.closes, zone)
         if extension.days:
-            due, closes = self._later(self.due, extension.days), self._later(self.closes, extension.days)
+            more = timedelta(days=extension.days)
+            due, closes = self._later(self.due, more), self._later(self.closes, more)
         elif due and self.closes and not closes:
             # The time allowed for late work stays as long as the class's.
-            closes = due + (self.closes - (self.due or min(self.closes, due)))
-        return replace(
+            closes = self._later(due, self._between(self.due or self.closes, self.closes))
+        replace(self, due=due or self.due, closes=closes or self.closes)._in_order()
+        extended = replace(
             self,
-            due=due or self.due,
-            closes=closes or self.closes,
-            attempts=extension.attempts or self.attempts,
-            extended=True,
-        )._in_order()
+            due=self.due and max(self.due, due or 0),
+            closes=self.closes and max(self.closes, closes or 0),
+            attempts=self.attempts and max(self.attempts, extension.attempts or 0),
+        )
+        return replace(extended, extended=extended != self)
 
     def phase(self, now: float) -> Phase:
         if self.opens and now < self.opens:
             return "upcoming"
-        if self.closes and now > self.closes:
+        if self.closes and floor(now) > self.closes:
             return "closed"
         return "late" if self.days_late(now) else "open"
 
@@ -56,8 +58,10 @@ class Terms:
         return self.rules.reveal == "after_close" and self.phase(now) != "closed"
 
     def days_late(self, received: float) -> int:
-        """Each day begun counts whole."""
-        return max(ceil((received - self.due) / DAY), 0) if self.due else 0
+        """Each day begun counts whole. Receipts show whole seconds, so the last one is on time throughout."""
+        if not self.due or floor(received) <= self.due:
+            return 0
+        return max(ceil(self._between(self.due, floor(received)) / timedelta(days=1)), 1)
 
     def late_percent(self, received: float) -> Fraction:
         return min(self.days_late(received) * Fraction(str(self.rules.late_percent_per_day)), Fraction(100))
@@ -65,9 +69,13 @@ class Terms:
     def local(self, moment: float) -> datetime:
         return datetime.fromtimestamp(moment, self.zone)
 
-    def _later(self, moment: float | None, days: float) -> float | None:
+    def _later(self, moment: float | None, span: timedelta) -> float | None:
         """By the wall clock, so that 23:59 stays 23:59 when the clocks change."""
-        return moment and (self.local(moment) + timedelta(days=days)).timestamp()
+        return moment and (self.local(moment) + span).timestamp()
+
+    def _between(self, start: float, end: float) -> timedelta:
+        """By the wall clock too, as Python subtracts two times in one zone."""
+        return self.local(end) - self.local(start)
 
     def _in_order(self) -> Self:
         moments = [moment for moment in (self.opens, self.due, self.closes) if moment]

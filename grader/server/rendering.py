@@ -13,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from grader.course.terms import DAY, spell
+from grader.course.terms import spell
 from grader.formats import wording
 from grader.formats.pages import assets
 from grader.server.visitors import csrf_token, office_of
@@ -37,7 +37,7 @@ def _prose(markdown: str) -> Markup:
 
 
 def _time_left(moment: datetime) -> str:
-    days, seconds = divmod(max(moment.timestamp() - time.time(), 0), DAY)
+    days, seconds = divmod(max(moment.timestamp() - time.time(), 0), 24 * 60 * 60)
     amounts = {"day": days, "hour": seconds // 3600, "minute": seconds % 3600 // 60}
     parts = [wording.count(amount, unit) for unit, amount in amounts.items() if amount]
     return " ".join(parts[:2]) or "less than a minute"

@@ -56,6 +56,13 @@ def from_now(**delta):
     return (datetime.now(UTC) + timedelta(**delta)).isoformat()
 
 
+def just_past():
+    """A deadline after all that has happened so far. It holds to the end of its second, so wait that out."""
+    deadline = from_now()
+    time.sleep(1)
+    return deadline
+
+
 def eventually(check, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := check()):
@@ -140,12 +147,12 @@ class Served:
             assert "Traceback" not in self.server.log, self.server.log
 
     def student(self):
-        return self._invited("student", next(self._unused))
+        return self.invited("student", next(self._unused))
 
     def instructor(self):
-        return self._invited("instructor", f"teacher-{os.urandom(4).hex()}")
+        return self.invited("instructor", f"teacher-{os.urandom(4).hex()}")
 
-    def _invited(self, role, id):
+    def invited(self, role, id):
         from grader.course import access
 
         with self.database() as database:

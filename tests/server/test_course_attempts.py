@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
-from served import FAILS_ALL, FAILS_HIDDEN, RIGHT, from_now
+from served import FAILS_ALL, FAILS_HIDDEN, RIGHT, from_now, just_past
 
 
 def test_a_submission_gets_its_score_and_then_its_diagnosis(student):
@@ -67,7 +67,7 @@ def test_a_closed_challenge_takes_only_a_student_with_an_extension(served, stude
 
 def test_lateness_goes_by_receipt_and_not_by_grading(student, edit_rules):
     sent = student.send("free", f"import time\ntime.sleep(0.3)\n{RIGHT}").json()
-    edit_rules(free=f"due = {from_now()}\nlate_percent_per_day = 50")
+    edit_rules(free=f"due = {just_past()}\nlate_percent_per_day = 50")
     assert student.receipt(sent["id"])["days_late"] == 0
     assert student.submit("free", RIGHT)["days_late"] == 1
     assert student.get("challenges/free")["score"] == 10
@@ -84,7 +84,7 @@ def test_an_upload_begun_before_closing_cannot_be_finished_after_it(served, stud
             f"Content-Type: multipart/form-data; boundary=b\r\n\r\n{body[:20]}".encode()
         )
         time.sleep(0.1)
-        edit_rules(free=f"closes = {from_now()}")
+        edit_rules(free=f"closes = {just_past()}")
         connection.sendall(body[20:].encode())
         assert connection.recv(4096).startswith(b"HTTP/1.1 409")
 

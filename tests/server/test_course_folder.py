@@ -15,6 +15,7 @@ from grader.errors import InputError
 
 DUE = "due = 2027-03-27T23:59:00"
 BERLIN = 'time_zone = "Europe/Berlin"'
+UTC = 'time_zone = "UTC"'
 
 
 @pytest.fixture
@@ -71,16 +72,44 @@ def test_a_roster_as_a_spreadsheet_saves_it(course):
 
 
 def test_lateness_at_its_edges(course):
-    terms, due = course(f"{DUE}\nlate_percent_per_day = 40").terms("a"), at("2027-03-27T23:59:00+01:00")
-    delays = [-1e6, 0, 0.001, 86400, 86401, 1e6]
-    assert [terms.late_percent(due + delay) for delay in delays] == [0, 0, 40, 40, 80, 100]
+    terms = course(f"{DUE}\nlate_percent_per_day = 40", UTC).terms("a")
+    delays = [-1e6, 0, 0.999, 1, 86400.999, 86401, 1e6]
+    assert [terms.late_percent(terms.due + delay) for delay in delays] == [0, 0, 0, 40, 40, 80, 100]
+
+
+def test_the_second_of_closing_is_still_open(course):
+    terms = course("closes = 2027-03-08T23:59:59").terms("a")
+    assert [terms.phase(terms.closes + delay) for delay in (0.999, 1)] == ["open", "closed"]
+
+
+@pytest.mark.parametrize(
+    ("due", "received", "days"),
+    [
+        ("2027-10-30T23:59:59", "2027-10-31T23:30+01:00", 1),
+        ("2027-10-30T23:59:59", "2027-11-01T00:00+01:00", 2),
+        ("2027-03-27T23:59:59", "2027-03-28T23:59+02:00", 1),
+        ("2027-03-27T23:59:59", "2027-03-29T00:30+02:00", 2),
+        ("2027-10-31T02:30:00+02:00", "2027-10-31T02:10+01:00", 1),
+        ("2027-10-31T02:30:00+01:00", "2027-10-31T02:50+02:00", 0),
+    ],
+)
+def test_a_late_day_ends_at_the_time_of_day_of_the_deadline(course, due, received, days):
+    assert course(f"due = {due}").terms("a").days_late(at(received)) == days
+
+
+def test_an_extension_never_gives_less_than_the_class_has(course):
+    """As when the class's deadline is put back after the extension was given."""
+    extension = "extensions.s1 = { due = 2027-03-20T12:00:00, attempts = 2 }"
+    loaded = course(f"{DUE}\ncloses = 2027-03-30T12:00:00\nattempts = 5\n{extension}")
+    assert loaded.terms("a", "s1") == loaded.terms("a")
 
 
 @pytest.mark.parametrize(
     ("extension", "due", "closes"),
     [
         ("days = 1", "2027-03-28T23:59+02:00", "2027-03-31T12:00+02:00"),
-        ('due = "2027-04-03 23:59+01:00"', "2027-04-03T23:59+01:00", "2027-04-06T12:00+02:00"),
+        ('due = "2027-04-03 23:59+01:00"', "2027-04-03T23:59+01:00", "2027-04-06T13:00+02:00"),
+        ("due = 2027-04-03T23:59:00", "2027-04-03T23:59+02:00", "2027-04-06T12:00+02:00"),
         ("closes = 2027-04-09T12:00:00", "2027-03-27T23:59+01:00", "2027-04-09T12:00+02:00"),
     ],
 )
@@ -105,7 +134,7 @@ def test_extensions_move_both_dates_across_a_clock_change(course, extension, due
 def test_which_attempt_counts_and_whether_an_error_could_change_it(
     course, counts, attempts, counted, undecided
 ):
-    terms = course(f'{DUE}\nlate_percent_per_day = 10\ncounts = "{counts}"').terms("a")
+    terms = course(f'{DUE}\nlate_percent_per_day = 10\ncounts = "{counts}"', UTC).terms("a")
     history = []
     for number, (days_late, score) in enumerate(attempts):
         when, status = terms.due + days_late * 86400 - 100 + number, "graded" if score else "grader_error"

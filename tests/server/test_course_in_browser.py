@@ -50,7 +50,7 @@ def test_a_students_journey(page, look, served, student, solution):
         page.get_by_role("link", name="Download the hand-out").click()
     assert "limited/solution.py" in zipfile.ZipFile(download.value.path()).namelist()
 
-    hand_in(page, sleeping(1.2, FAILS_HIDDEN) + "# </textarea><script>alert(2)</script>")
+    hand_in(page, sleeping(3, FAILS_HIDDEN) + "# </textarea><script>alert(2)</script>")
     expect(page.get_by_role("heading", name="being graded")).to_be_visible()
     look("waiting")
     expect(page.get_by_text("Likely mistake: Drops the sign")).to_be_visible()

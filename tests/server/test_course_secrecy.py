@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 import requests
-from served import CANARY, FAILS_ALL, FAILS_HIDDEN, RIGHT, from_now
+from served import CANARY, FAILS_ALL, FAILS_HIDDEN, RIGHT, just_past
 
 from grader.server import api, class_pages, student_pages
 
@@ -99,14 +99,14 @@ def test_nothing_tells_hidden_results_before_closing(served, edit_rules, cli, so
     assert views[0] == views[1]
     assert "Negative numbers" not in views[0]
 
-    edit_rules(sealed=f'closes = {from_now()}\nreveal = "after_close"')
+    edit_rules(sealed=f'closes = {just_past()}\nreveal = "after_close"')
     assert [user.get("challenges/sealed")["score"] for user in users] == [10, 0]
     assert users[1].receipt(receipt["id"])["report"]["diagnosis"]
 
 
 def test_an_extension_keeps_results_withheld(student, edit_rules):
     receipt = student.submit("sealed", RIGHT)
-    edit_rules(sealed=f'closes = {from_now()}\nreveal = "after_close"\nextensions.{student.id}.days = 1')
+    edit_rules(sealed=f'closes = {just_past()}\nreveal = "after_close"\nextensions.{student.id}.days = 1')
     assert student.receipt(receipt["id"])["score"] is None
 
 
