@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from grader.batch.marking import Marked
 from grader.formats import wording
+from grader.lms.adjustments import are_left_out
 
 _DETAIL_LENGTH = 200
 _LIMITS = {"time_limit", "memory_limit", "output_limit", "crashed"}
@@ -31,7 +32,7 @@ def concerns(marked: Marked, challenge_digest: str) -> Iterator[tuple[Concern, s
     if failure := marked.failure or (report if report.status == "grader_error" else None):
         detail = _short(failure.error_detail or "")
         yield Concern.FAILED if report.score is None else Concern.FAILED_AGAIN, detail
-    if record.adjustments and not report.adjustments and report.status != "grader_error":
+    if are_left_out(report, record.adjustments):
         yield Concern.UNADJUSTED, ""
     if report.status == "rejected":
         yield Concern.REJECTED, _short(report.message or "")

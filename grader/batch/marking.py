@@ -12,7 +12,7 @@ from grader.batch.store import History, Record, Result
 from grader.challenge.model import Challenge
 from grader.errors import InputError, Rejected
 from grader.grading.engine import Grader
-from grader.lms.adjustments import apply
+from grader.lms.adjustments import apply_if_they_fit
 from grader.lms.downloads import Entry
 from grader.report import NOT_YOUR_FAULT, Adjustment, Report
 from grader.submission.model import Submission
@@ -66,7 +66,7 @@ class Marker:
         if failure and latest and latest.result.report.status == "graded":
             record = replace(latest, adjustments=task.adjustments)
         elif earlier and self._options.never_lower and not failure:
-            reports = (_adjusted(one.report, task.adjustments) for one in (earlier.result, result))
+            reports = (apply_if_they_fit(one.report, task.adjustments) for one in (earlier.result, result))
             if is_lower(*reports):
                 record = replace(record, result=earlier.result, lower=result)
         return _marked(task, record, graded_now, failure)
@@ -124,19 +124,13 @@ def _known(history: History, stamp: str) -> Result | None:
 
 
 def _marked(task: Task, record: Record, graded_now: bool, failure: Report | None) -> Marked:
-    report = _adjusted(record.result.report, record.adjustments)
+    report = apply_if_they_fit(record.result.report, record.adjustments)
     change = None
     if settled := task.history.settled:
-        student, before = task.entry.student, _adjusted(settled.result.report, settled.adjustments)
+        student, before = task.entry.student, apply_if_they_fit(settled.result.report, settled.adjustments)
         change = compare(student, before, report)
         if not change and record.lower and record.lower != settled.lower:
-            change = compare(student, before, _adjusted(record.lower.report, record.adjustments), held=True)
+            change = compare(
+                student, before, apply_if_they_fit(record.lower.report, record.adjustments), held=True
+            )
     return Marked(task, record, report, graded_now, failure, change)
-
-
-def _adjusted(report: Report, adjustments: Sequence[Adjustment]) -> Report:
-    """They were checked against today's questions, which an older report may lack. It is then flagged."""
-    try:
-        return apply(report, adjustments)
-    except InputError:
-        return report

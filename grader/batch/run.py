@@ -15,7 +15,7 @@ from grader.challenge.model import Challenge
 from grader.errors import InputError
 from grader.formats import class_page
 from grader.grading.engine import Grader
-from grader.lms.adjustments import apply, read_adjustments
+from grader.lms.adjustments import check_fit, read_adjustments
 from grader.lms.downloads import Entry, open_download
 from grader.lms.gradebook import Filled, Grade, Gradebook, read_gradebook
 from grader.report import Adjustment, Report
@@ -83,11 +83,7 @@ def _adjustments(store: Store, roll: Roll, blank: Report, options: Options) -> A
     else:
         found = {roll.renamed.get(student, student): kept for student, kept in store.adjustments().items()}
         source = "The adjustments of an earlier run, which --adjustments replaces"
-    for student in students:
-        try:
-            apply(blank, found.get(student, ()))
-        except InputError as error:
-            raise InputError(f"{source}, for {student}: {error}") from None
+    check_fit(blank, {student: found.get(student, ()) for student in students}, source)
     return found
 
 

@@ -14,6 +14,19 @@ from sandbox.host.pool import Choice
 from sandbox.protocol import SandboxError, SuiteError
 
 _CSV_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+column_option = click.option("--column", help="The gradebook's column to fill.")
+missing_option = click.option(
+    "--missing",
+    type=click.Choice(["blank", "zero"]),
+    default="blank",
+    show_default=True,
+    help="What the gradebook gets for a student with nothing gradable.",
+)
+
+
+def check_gradebook_options(gradebook: Path | None, column: str | None, missing: str) -> None:
+    if not gradebook and (column or missing != "blank"):
+        raise click.UsageError("--column and --missing need --gradebook.")
 
 
 @click.command("batch")
@@ -34,14 +47,8 @@ _CSV_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--forget-absent", is_flag=True, help="Drop earlier results of students not in SUBMISSIONS.")
 @click.option("--adjustments", type=_CSV_FILE, help="CSV with student,question,points,reason.")
 @click.option("--gradebook", type=_CSV_FILE, help="A Canvas gradebook or Moodle worksheet to fill a copy of.")
-@click.option("--column", help="The gradebook's column to fill.")
-@click.option(
-    "--missing",
-    type=click.Choice(["blank", "zero"]),
-    default="blank",
-    show_default=True,
-    help="What the gradebook gets for a student with nothing gradable.",
-)
+@column_option
+@missing_option
 @click.option(
     "--counterexamples/--no-counterexamples",
     default=True,
@@ -57,8 +64,7 @@ def batch_command(challenge: str, jobs: int | None, sandbox: Choice, **asked: An
 
     Exits with 0 if every submission has a result, 2 for wrong usage and 3 if the grader failed on any.
     """
-    if not asked["gradebook"] and (asked["column"] or asked["missing"] != "blank"):
-        raise click.UsageError("--column and --missing need --gradebook.")
+    check_gradebook_options(asked["gradebook"], asked["column"], asked["missing"])
     with warm_pool(sandbox, challenge, jobs) as pool:
         from grader.batch.options import Options
         from grader.batch.run import run_batch

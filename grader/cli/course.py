@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
+from grader.cli.batch import check_gradebook_options, column_option, missing_option
 from grader.cli.options import sandbox_option
 from grader.cli.serve import course_argument, database_option, needing_a_sandbox
 from grader.course.extras import require_for
@@ -83,14 +84,8 @@ def invite(
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Print a filled copy of this Canvas gradebook or Moodle worksheet, for one challenge.",
 )
-@click.option("--column", help="The gradebook's column to fill.")
-@click.option(
-    "--missing",
-    type=click.Choice(["blank", "zero"]),
-    default="blank",
-    show_default=True,
-    help="What the gradebook gets for a student with nothing gradable.",
-)
+@column_option
+@missing_option
 @database_option
 def grades(
     folder: Path,
@@ -104,6 +99,7 @@ def grades(
 
     Exits with 3 if a grader error holds up some grade.
     """
+    check_gradebook_options(gradebook, column, missing)
     with _opened(folder, database_url) as (course, database):
         from grader.course import grade_sheet
         from grader.course.library import Library
@@ -120,7 +116,7 @@ def grades(
             f"A gradebook's column takes one challenge. Name it with --challenge: {', '.join(chosen)}."
         )
     if gradebook:
-        content, remarks = grade_sheet.fill_gradebook(gradebook, column, missing, rows)
+        content, remarks = grade_sheet.fill_gradebook(course, gradebook, column, missing, rows)
         click.echo(content, nl=False)
     else:
         _print_csv(grade_sheet.to_csv(rows))

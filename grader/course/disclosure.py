@@ -1,7 +1,6 @@
 """What a student sees of a report while its challenge withholds the results."""
 
-from fractions import Fraction
-
+from grader.lms.adjustments import exact
 from grader.report import Report, StudentReport
 
 
@@ -17,8 +16,7 @@ def public_part(report: Report, until: str) -> StudentReport:
         if not case.hidden
     ]
     earned, possible = (
-        float(sum(Fraction(getattr(case, points)).limit_denominator(10**7) for case in public))
-        for points in ("score", "max_score")
+        float(sum(exact(getattr(case, points)) for case in public)) for points in ("score", "max_score")
     )
     # Most problems are looked for only after a failure, which must then be a public one.
     openly_failed = report.message is not None or any(case.verdict != "passed" for case in public)

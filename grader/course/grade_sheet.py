@@ -37,11 +37,11 @@ class GradeRow(Model):
     receipt: str | None
     outdated: bool = Field(description="Some attempt was graded against an earlier version of the challenge.")
 
-    def for_gradebook(self) -> Grade:
+    def for_gradebook(self, email: str) -> Grade:
         if self.status in ("queued", "grader_error"):
-            return Grade(self.student, "grader_error", None, self.max_score)
+            return Grade(self.student, "grader_error", None, self.max_score, email=email)
         status: Literal["rejected", "graded"] = "rejected" if self.score is None else "graded"
-        return Grade(self.student, status, self.score, self.max_score, waiting=self.status == "unmarked")
+        return Grade(self.student, status, self.score, self.max_score, self.status == "unmarked", email=email)
 
 
 def grade_rows(database: Database, course: Course, versions: Iterable[Version]) -> list[GradeRow]:
@@ -57,10 +57,10 @@ def to_csv(rows: Iterable[GradeRow]) -> str:
 
 
 def fill_gradebook(
-    path: Path, column: str | None, missing: Missing, rows: Iterable[GradeRow]
+    course: Course, path: Path, column: str | None, missing: Missing, rows: Iterable[GradeRow]
 ) -> tuple[bytes, list[str]]:
     """The filled copy, and remarks on it."""
-    grades = [row.for_gradebook() for row in rows if row.status != "missing"]
+    grades = [row.for_gradebook(course.roster[row.student].email) for row in rows if row.status != "missing"]
     filled = read_gradebook(path, column).fill(grades, missing)
     return filled.content, [
         f"Filled in {count(filled.written, 'grade')}.",
@@ -86,7 +86,9 @@ def cautions(rows: Sequence[GradeRow]) -> list[str]:
         "held up by a grader error; run `grader course regrade`": sum(
             r.status == "grader_error" for r in rows
         ),
-        "waiting for a manual question's points": sum(row.status == "unmarked" for row in rows),
+        "waiting for a manual question's points, or for a regrade that fits the adjustments": sum(
+            row.status == "unmarked" for row in rows
+        ),
         "from an earlier version of the challenge; see `grader course regrade`": sum(
             r.outdated for r in rows
         ),
@@ -96,7 +98,8 @@ def cautions(rows: Sequence[GradeRow]) -> list[str]:
 
 def _row(standing: Standing, version: Version) -> GradeRow:
     record, report, status = standing.record, standing.report, standing.status
-    if report and status == "graded" and any(question.score is None for question in report.questions):
+    waiting = report and any(question.score is None for question in report.questions)
+    if (waiting and status == "graded") or (standing.unadjusted and not standing.undecided):
         status = "unmarked"
     graded_on = {attempt.version for attempt in standing.history if attempt.status == "graded"}
     return GradeRow.model_validate(

@@ -49,7 +49,6 @@ def regrade_challenge(
     challenge = version.challenge
     with database.reading() as connection:
         attempts = [record for record in records.find(connection, challenge=challenge.name) if record.digest]
-        before = {s.student.id: s.score for s in standings(connection, course, version)}
 
     def grade(record: Record) -> Report:
         with database.reading() as connection:
@@ -78,6 +77,7 @@ def regrade_challenge(
 
     # All or nothing. A dry run makes the same changes, reads their effect, and takes them back.
     with database.writing() as connection:
+        before = {s.student.id: s.score for s in standings(connection, course, version)}
         for submission, row in rows.items():
             queue.cancel(connection, submission)
             connection.execute(_DROP_GRADE, {"id": submission})

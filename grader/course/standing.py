@@ -13,6 +13,7 @@ from grader.course.records import Record
 from grader.course.roster import Student
 from grader.course.terms import Terms
 from grader.lms import adjustments
+from grader.lms.adjustments import exact
 from grader.report import Adjustment, Report
 
 
@@ -25,6 +26,8 @@ class Standing:
     """The attempt that counts; failing that, the upload that says why there is none."""
     report: Report | None
     """With its adjustments."""
+    unadjusted: bool = False
+    """They name a question that was added after this attempt was graded."""
 
     @property
     def status(self) -> str:
@@ -58,11 +61,11 @@ class Standing:
 
     @property
     def penalty(self) -> float | None:
-        return None if self.raw_score is None else float(_exact(self.raw_score) * (1 - self._kept))
+        return None if self.raw_score is None else float(exact(self.raw_score) * (1 - self._kept))
 
     @property
     def score(self) -> float | None:
-        return None if self.raw_score is None else float(_exact(self.raw_score) * self._kept)
+        return None if self.raw_score is None else float(exact(self.raw_score) * self._kept)
 
     @property
     def _kept(self) -> Fraction:
@@ -90,7 +93,10 @@ def standing_of(
     errors = [record for record in finished if record.status == "grader_error"]
     record = counting(history, terms) or next(reversed(errors or finished), None)
     report = records.report_of(connection, record.id) if record else version.blank if given else None
-    return Standing(student, terms, history, record, adjustments.apply(report, given) if report else None)
+    if report is None:
+        return Standing(student, terms, history, record, None)
+    report = adjustments.apply_if_they_fit(report, given)
+    return Standing(student, terms, history, record, report, adjustments.are_left_out(report, given))
 
 
 def standings(connection: Connection, course: Course, version: Version) -> list[Standing]:
@@ -108,7 +114,9 @@ def standings(connection: Connection, course: Course, version: Version) -> list[
 def read_adjustments(course: Course, version: Version) -> dict[str, list[Adjustment]]:
     path = course.folder / "adjustments" / f"{version.challenge.name}.csv"
     questions = {question.name: question.max_score for question in version.blank.questions}
-    return adjustments.read_adjustments(path, course.roster, questions) if path.exists() else {}
+    given = adjustments.read_adjustments(path, course.roster, questions) if path.exists() else {}
+    adjustments.check_fit(version.blank, given, str(path))
+    return given
 
 
 def _kept(record: Record, terms: Terms) -> Fraction:
@@ -117,9 +125,5 @@ def _kept(record: Record, terms: Terms) -> Fraction:
 
 def _share(record: Record, terms: Terms) -> Fraction:
     """Of the maximum, as a fix to the challenge may have changed that between two attempts."""
-    earned = _exact(record.score or 0) / _exact(record.max_score) if record.max_score else Fraction(1)
+    earned = exact(record.score or 0) / exact(record.max_score) if record.max_score else Fraction(1)
     return earned * _kept(record, terms)
-
-
-def _exact(points: float) -> Fraction:
-    return Fraction(points).limit_denominator(10**7)

@@ -55,13 +55,39 @@ def apply(report: Report, adjustments: Sequence[Adjustment]) -> Report:
     if any(abs(points) > report.max_score for points in moves):
         raise InputError(f"An adjustment of the total is larger than its maximum of {report.max_score:g}.")
     replaced = [question.score or 0 for question in report.questions if question.name in given]
-    total = _exact_sum([report.score or 0, *given.values(), *moves]) - _exact_sum(replaced)
+    total = sum(map(exact, [report.score or 0, *given.values(), *moves])) - sum(map(exact, replaced))
     return report.with_changes(
         status="graded",
         score=float(max(total, Fraction(0))),
         questions=[_with_points(question, given) for question in report.questions],
         adjustments=adjustments,
     )
+
+
+def apply_if_they_fit(report: Report, adjustments: Sequence[Adjustment]) -> Report:
+    """They were checked against today's questions, which an older report may lack. See `are_left_out`."""
+    try:
+        return apply(report, adjustments)
+    except InputError:
+        return report
+
+
+def are_left_out(report: Report, adjustments: Sequence[Adjustment]) -> bool:
+    return bool(adjustments) and not report.adjustments and report.status != "grader_error"
+
+
+def check_fit(blank: Report, adjustments: Mapping[str, Sequence[Adjustment]], source: str) -> None:
+    """Tries each student's on `blank`, a report that has today's questions and maximum."""
+    for student, given in adjustments.items():
+        try:
+            apply(blank, given)
+        except InputError as error:
+            raise InputError(f"{source}, for {student}: {error}") from None
+
+
+def exact(points: float) -> Fraction:
+    """A score is the float nearest to a simple fraction, such as 1/10 or 10/3: this is that fraction."""
+    return Fraction(points).limit_denominator(10**7)
 
 
 def _student(row: Row, known: Mapping[str, list[str]]) -> str:
@@ -107,8 +133,3 @@ def _with_points(question: Question, given: Mapping[str, float]) -> Question:
     unset = None if question.manual else 0.0
     score = given.get(question.name, unset if question.score is None else question.score)
     return question.model_copy(update={"score": score})
-
-
-def _exact_sum(points: Iterable[float]) -> Fraction:
-    """A score is the float nearest to a simple fraction, such as 1/10 or 10/3: add those fractions."""
-    return sum((Fraction(value).limit_denominator(10**7) for value in points), Fraction(0))

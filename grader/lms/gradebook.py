@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from grader.errors import InputError
+from grader.formats.wording import some
 from grader.lms.downloads import Entry
 from grader.lms.naming import Lms
 from grader.lms.sheets import Row, Sheet, fold, read_sheet
@@ -34,6 +35,7 @@ class Grade:
     """A manual question has no points yet."""
     lms: Lms = "folder"
     lms_id: str | None = None
+    email: str = ""
 
     @classmethod
     def of(cls, entry: Entry, report: Outcome) -> Self:
@@ -75,7 +77,7 @@ class Gradebook:
     def fill(self, grades: Iterable[Grade], missing: Missing = "blank") -> Filled:
         """`missing` is for those with nothing gradable. It never replaces a grade that is already there."""
         filled, values = Filled(), {}
-        matched, doubtful = self._match(list(grades), filled)
+        matched, doubtful = self._match(list(grades), missing, filled)
         for line in self.lines:
             grade, cell = matched.get(line.row.line), line.row[self.column]
             if grade is None:
@@ -95,20 +97,22 @@ class Gradebook:
         filled.content, filled.written = self.sheet.with_column(self.column, values).encode(), len(values)
         return filled
 
-    def _match(self, grades: list[Grade], filled: Filled) -> tuple[dict[int, Grade], set[int]]:
+    def _match(
+        self, grades: list[Grade], missing: Missing, filled: Filled
+    ) -> tuple[dict[int, Grade], set[int]]:
         """Grades by line, and the lines that some unmatched grade might belong to."""
         by_id: dict[str, set[int]] = {}
         by_alias: dict[str, set[int]] = {}
         for line in self.lines:
             by_id.setdefault(line.lms_id, set()).add(line.row.line)
-            for alias in _aliases(line):
+            for alias in _aliases(line, self.lms):
                 by_alias.setdefault(alias, set()).add(line.row.line)
 
         def candidates(grade: Grade) -> set[int]:
             if grade.lms == self.lms:
                 return by_id.get(grade.lms_id or "", set())
             # Another LMS's numbers mean other people here.
-            return by_alias.get(fold(grade.student), set())
+            return by_alias.get(fold(grade.student), set()) | by_alias.get(fold(grade.email), set())
 
         found = [(grade, candidates(grade)) for grade in grades]
         claims = Counter(line for _, lines in found for line in lines)
@@ -123,6 +127,13 @@ class Gradebook:
                 matched[min(lines)] = grade
             else:
                 filled.not_in_gradebook.append(grade.student)
+        misnamed = [grade.student for grade, lines in found if not lines and grade.lms != self.lms]
+        if misnamed and missing == "zero":
+            filled.notes.append(
+                f"No row without a submission got a zero, as one may belong to {some(misnamed)}. "
+                "Name them as the gradebook does, or leave them out."
+            )
+            return matched, {line.row.line for line in self.lines} - matched.keys()
         return matched, claims.keys() - matched.keys()
 
     def _scaled(self, grade: Grade, filled: Filled) -> str:
@@ -222,11 +233,12 @@ def _decimal_mark(sheet: Sheet, maximum: str) -> str:
     return marks[-1] if marks else "," if sheet.delimiter == ";" else "."
 
 
-def _aliases(line: _Line) -> set[str]:
-    """What a plain folder might call this student."""
+def _aliases(line: _Line, lms: Lms) -> set[str]:
+    """What a plain folder or a roster might call this student. Moodle's number is the assignment's own."""
     identities = [line.row[column] for column in _IDENTITIES]
     logins = [identity.partition("@")[0] for identity in identities]
-    return {fold(alias) for alias in [line.lms_id, line.name, *identities, *logins] if alias}
+    number = line.lms_id if lms == "canvas" else ""
+    return {fold(alias) for alias in [number, line.name, *identities, *logins] if alias}
 
 
 def _why_no_score(grade: Grade, cell: str) -> str | None:

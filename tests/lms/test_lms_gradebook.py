@@ -105,3 +105,12 @@ def test_without_a_maximum_scores_are_unscaled_and_it_says_so(fill):
 def test_errors(fill, text, column, message):
     with pytest.raises(InputError, match=message):
         fill(text, [grade(1, 1)], column)
+
+
+def test_no_zero_goes_to_a_row_that_may_be_a_misnamed_submissions(fill):
+    grades = [Grade(name, "graded", 15, 30) for name in ("student_a", "studnet_b")]
+    filled = fill(EMPTY, grades, "HW 1", "zero")
+    assert filled.content.decode() == CANVAS.format("5", "", "", "")
+    assert "studnet_b" in filled.notes[0]
+    by_id = fill(EMPTY, [grade(1, 15), grade(9, 15)], "HW 1", "zero")
+    assert by_id.content.decode() == CANVAS.format("5", "0", "0", "0")

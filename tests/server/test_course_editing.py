@@ -1,6 +1,6 @@
 """An instructor adds, breaks, fixes and regrades challenges while the server runs."""
 
-from served import CHALLENGE, FAILS_HIDDEN, RIGHT, Served, eventually, from_now, rows_of
+from served import CHALLENGE, FAILS_HIDDEN, RIGHT, Served, eventually, from_now, just_past, rows_of
 
 HIDDEN = CHALLENGE["test_hidden.py"]
 
@@ -57,7 +57,7 @@ def test_a_grader_error_costs_nothing_and_a_regrade_mends_it(tmp_path, cli):
             assert (receipt["status"], receipt["attempts_left"]) == ("grader_error", 1)
         assert lucky.submit("free", FAILS_HIDDEN)["score"] == 10
 
-        course.write_settings(free=f"attempts = 1\ndue = {from_now()}\nlate_percent_per_day = 50")
+        course.write_settings(free=f"attempts = 1\ndue = {just_past()}\nlate_percent_per_day = 50")
         course.write_challenge("free")
         eventually(lambda: loads(course, "free") == 2 and retries.submit("free", RIGHT)["score"] == 10)
         full, nothing = ("graded", "10", "0", "10"), ("missing", "", "", "")
@@ -98,3 +98,39 @@ def test_grades_take_adjustments_penalties_and_a_gradebook(served, cli, tmp_path
         assert student.get("challenges/late")["score"] is None
     finally:
         adjustments.unlink()
+
+
+def test_points_for_a_question_added_later_wait_for_a_regrade(tmp_path, cli):
+    essay = 'title = "Double it"\n[questions.essay]\npoints = 5\nmanual = true\n'
+
+    def grade():
+        done = cli("course", "grades", course.folder)
+        assert done.returncode == 0, done.stderr
+        [row] = rows_of(done.stdout)
+        return row["status"], row["score"], row["max_score"]
+
+    with Served(tmp_path / "course", {"free": ""}, students=1) as course:
+        course.start().student().submit("free", RIGHT)
+        course.write_challenge("free", {"challenge.toml": essay})
+        eventually(lambda: loads(course, "free") == 2)
+    adjustments = course.folder / "adjustments/free.csv"
+    adjustments.parent.mkdir()
+    adjustments.write_text("student,question,points,reason\ns000,essay,4,Clear\n")
+    assert grade() == ("unmarked", "10", "10")
+    assert "s000: 10 -> 14" in cli("course", "regrade", course.folder, "--sandbox", "native").stdout
+    assert grade() == ("graded", "14", "15")
+    adjustments.write_text("student,question,points,reason\ns000,,40,Typo\n")
+    assert "free.csv, for s000" in cli("course", "grades", course.folder).stderr
+
+
+def test_a_worksheet_is_matched_by_the_rosters_email_and_never_by_participant_number(tmp_path, cli):
+    """Moodle numbers participants afresh for each assignment, so a roster's 12 is somebody else."""
+    with Served(tmp_path / "course", {"free": ""}) as course:
+        (course.folder / "roster.csv").write_text("student,email\n12,a@example.org\n")
+        course.start().invited("student", "12").submit("free", RIGHT)
+    sheet = "Identifier,Full name,Email address,Grade,Maximum Grade\n"
+    sheet += "Participant 12,B,b@example.org,,100\nParticipant 13,A,A@example.org,{},100\n"
+    (tmp_path / "moodle.csv").write_text(sheet.format(""))
+    done = cli("course", "grades", course.folder, "--gradebook", tmp_path / "moodle.csv")
+    assert done.stdout == sheet.format("100")
+    assert "need --gradebook" in cli("course", "grades", course.folder, "--missing", "zero").stderr
