@@ -1,6 +1,7 @@
 """Takes jobs from the queue and grades them. The server and every `grader worker` each have one crew."""
 
 import logging
+import time
 from collections.abc import Callable
 from threading import Event, Semaphore, Thread
 
@@ -18,6 +19,13 @@ log = logging.getLogger(__name__)
 _SANDBOX_TRIES = 3
 _MOST_TRIES = 10
 """A job that has outlived this many holders may be what kills them."""
+_LONG_SECONDS = 2
+_SPARE_LOOK_SECONDS = 0.25
+
+
+def most_at_once(size: int) -> int:
+    """A crew's jobs with its spares'. Limits go by the CPU clock, so sharing a core changes no grade."""
+    return 3 * size
 
 
 class Crew:
@@ -35,15 +43,19 @@ class Crew:
         self._library = library
         self._grader = grader
         self._holder = holder
+        self._size = size
         self._on_progress = on_progress
         # One of several hands is kept for scores, however long the searches for counterexamples take.
         self._explainers = Semaphore(max(size - 1, 1))
-        self._leases: set[str] = set()
+        self._leases: dict[str, float] = {}
+        """Those in hand, and when each was taken."""
         self._stopped = Event()
 
     def start(self) -> None:
         self.queue.release(self._holder)
         Thread(target=self._keep_leases, daemon=True).start()
+        for ahead in range(self._size, most_at_once(self._size)):
+            Thread(target=self._stand_by, args=(ahead,), daemon=True).start()
 
     def stop(self) -> None:
         """Jobs in hand go back to the queue. Call it before closing the grader, which fails them."""
@@ -52,8 +64,25 @@ class Crew:
 
     def drain(self) -> None:
         """Works until there is nothing that this thread may take."""
+        self._repeat(self._work_once)
+
+    def _stand_by(self, ahead: int) -> None:
+        """A spare, which scores only while long jobs, such as endless loops, hold the hands ahead of it."""
+
+        def step_in() -> bool:
+            long_ago = time.monotonic() - _LONG_SECONDS
+            held_up = sum(taken < long_ago for taken in self._leases.copy().values()) >= ahead
+            if held_up and (job := self.queue.claim(self._holder, Stage.SCORE)):
+                self._carry_out(job)
+                return True
+            return False
+
+        while not self._stopped.wait(_SPARE_LOOK_SECONDS):
+            self._repeat(step_in)
+
+    def _repeat(self, work: Callable[[], bool]) -> None:
         try:
-            while not self._stopped.is_set() and self._work_once():
+            while not self._stopped.is_set() and work():
                 pass
         except SQLAlchemyError as error:
             log.error("The database failed, so grading waits: %s", error)
@@ -74,7 +103,7 @@ class Crew:
                 self._explainers.release()
 
     def _carry_out(self, job: Job) -> None:
-        self._leases.add(job.lease)
+        self._leases[job.lease] = time.monotonic()
         try:
             if job.tries <= _MOST_TRIES:
                 version = self._library.get(job.challenge, job.version)
@@ -87,7 +116,7 @@ class Crew:
             log.exception("Submission %s could not be graded.", job.submission)
             self._give_up(job, repr(error))
         finally:
-            self._leases.discard(job.lease)
+            del self._leases[job.lease]
         self._on_progress(job.submission)
 
     def _score(self, job: Job, version: Version) -> None:
@@ -132,7 +161,7 @@ class Crew:
     def _keep_leases(self) -> None:
         while not self._stopped.wait(LEASE_SECONDS / 4):
             try:
-                if leases := self._leases.copy():
+                if leases := list(self._leases.copy()):
                     self.queue.renew(leases)
             except SQLAlchemyError as error:
                 log.error("The database failed, so jobs in hand may be graded again: %s", error)

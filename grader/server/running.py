@@ -13,7 +13,7 @@ from threading import Event
 import uvicorn
 
 from grader.course.bell import Bell
-from grader.course.crew import Crew
+from grader.course.crew import Crew, most_at_once
 from grader.course.database import Database
 from grader.course.folder import load_course
 from grader.course.library import Library
@@ -51,7 +51,7 @@ def serve(
 
             bells.append(Bell(queue, Workers(redis, database).call, threads=1))
         # One sandbox more than the jobs, so that a challenge loads while they are all busy.
-        grader = stack.enter_context(_grader(sandbox, jobs + 1))
+        grader = stack.enter_context(_grader(sandbox, most_at_once(jobs) + 1))
         live, progress = LiveCourse(course, library, grader), Progress(queue)
         crew = Crew(database, library, grader, "server", jobs, progress.announce)
         if jobs:
@@ -84,7 +84,7 @@ def work(sandbox: Choice, jobs: int, database_url: str, redis: str) -> None:
     with _until_stopped() as stack:
         database = stack.enter_context(Database.at(database_url))
         workers = Workers(redis, database)
-        grader = stack.enter_context(_grader(sandbox, jobs))
+        grader = stack.enter_context(_grader(sandbox, most_at_once(jobs)))
         library = Library(database)
         if not library.digests():
             log.warning("This database holds no challenge yet. Is it the server's?")

@@ -2,6 +2,7 @@
 
 import signal
 import time
+from itertools import product
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -48,15 +49,17 @@ def test_receipts_outlive_the_server(tmp_path, how, sandbox):
         assert (count(database, tables.grades), count(database, tables.jobs)) == (6, 0)
 
 
-def test_endless_loops_do_not_starve_the_others(tmp_path):
+@pytest.mark.parametrize("how_many", [1, 3], ids=["one student", "more students than jobs"])
+def test_endless_loops_do_not_starve_the_others(tmp_path, how_many):
     patient = {"free": {"challenge.toml": 'title = "Slow"\n[limits]\ntest_cpu_seconds = 300'}}
     with Served(tmp_path / "course", {"free": ""}, files=patient) as course:
         course.start()
-        looper = course.student()
-        for number in range(5):
+        loopers = [course.student() for _ in range(how_many)]
+        for looper, number in product(loopers, range(5)):
             assert looper.send("free", f"{ENDLESS}n = {number}").status_code == 202
-        assert [course.student().submit("free", RIGHT)["score"] for _ in range(3)] == [10] * 3
-        assert {receipt["status"] for receipt in looper.get("challenges/free/submissions")} == {"queued"}
+        for _ in range(3):
+            assert course.student().submit("free", RIGHT)["score"] == 10
+        assert {r["status"] for one in loopers for r in one.get("challenges/free/submissions")} == {"queued"}
 
 
 @pytest.fixture
