@@ -7,13 +7,14 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from grader.challenge.catalog import HANDOUT_FILE
 from grader.client.messages import Account, Message, Receipt
 from grader.client.session import Session
 from grader.client.upload import pack
 from grader.errors import InputError
 from grader.formats import wording
 from grader.formats.escaping import one_line
-from grader.student.location import MANIFEST_FILE, find_work_folder
+from grader.student.location import find_work_folder, work_named_by
 from grader.student.manifest import parse_manifest
 
 _LONGEST_POLL = 25
@@ -29,13 +30,13 @@ def work_at(path: Path) -> tuple[str, Path]:
     """The challenge's name and what to send, which is what `grader check` would check."""
     try:
         folder = find_work_folder(path)
-        manifest = parse_manifest((folder / MANIFEST_FILE).read_bytes(), str(folder / MANIFEST_FILE))
+        manifest = parse_manifest((folder / HANDOUT_FILE).read_bytes(), str(folder / HANDOUT_FILE))
     except (InputError, OSError):
         raise InputError(
             f"{path} is not in a work folder from `grader start`. Go to one, or give --challenge."
         ) from None
     modules = {name.partition(".")[0] for name in manifest.names}
-    return manifest.challenge, path if path.is_file() and path.stem not in modules else folder
+    return manifest.challenge, work_named_by(path, folder, modules)
 
 
 def hand_in(session: Session, challenge: str, path: Path) -> Receipt:

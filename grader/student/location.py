@@ -6,7 +6,6 @@ from pathlib import Path
 from grader.challenge.catalog import CONFIG_FILE, HANDOUT_FILE
 from grader.errors import InputError
 
-MANIFEST_FILE = HANDOUT_FILE
 HOW_TO_RESTORE = "run `grader start {challenge} .` in that folder, or copy it from your hand-out"
 
 

@@ -26,14 +26,21 @@ with atheris.instrument_imports(include=["sandbox", "grader"]):
 def wire_seeds():
     import pandas as pd
 
-    frame = pd.DataFrame({"a": pd.Categorical(["x"]), "b": pd.to_datetime(["2026-01-01"], utc=True), "c": ["y"]})
+    frame = pd.DataFrame(
+        {"a": pd.Categorical(["x"]), "b": pd.to_datetime(["2026-01-01"], utc=True), "c": ["y"]}
+    )
     return [encoded(value)[16:] for value in [*EXAMPLES[:-2], frame, frame.set_index(["a", "b"])["c"]]]
 
 
 def archive_seeds():
-    notebook = '{"nbformat":4,"nbformat_minor":4,"metadata":{},"cells":[{"cell_type":"code","source":"%time x=1"}]}'
+    notebook = (
+        '{"nbformat":4,"nbformat_minor":4,"metadata":{},"cells":[{"cell_type":"code","source":"%time x=1"}]}'
+    )
     for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
-        for files in ({"a/solution.py": "import b", "a/b.py": "# coding: latin-1\nx = 1"}, {"é.ipynb": notebook}):
+        for files in (
+            {"a/solution.py": "import b", "a/b.py": "# coding: latin-1\nx = 1"},
+            {"é.ipynb": notebook},
+        ):
             archive = io.BytesIO()
             with zipfile.ZipFile(archive, "w", method) as out:
                 for name, text in files.items():
@@ -50,7 +57,10 @@ def read_archive(data):
             assert "\0" not in path
 
 
-TARGETS = {"wire": (wire_seeds, lambda data: decodes_or_is_refused(framed(data))), "archive": (archive_seeds, read_archive)}
+TARGETS = {
+    "wire": (wire_seeds, lambda data: decodes_or_is_refused(framed(data))),
+    "archive": (archive_seeds, read_archive),
+}
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")

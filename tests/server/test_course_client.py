@@ -10,6 +10,7 @@ import pytest
 from served import FAILS_HIDDEN, RIGHT
 
 from grader.client import session
+from grader.client.handing_in import work_at
 from grader.client.upload import pack
 from grader.errors import InputError, Rejected
 from grader.submission.reader import read_upload
@@ -77,3 +78,12 @@ def test_the_client_needs_nothing_from_the_extras():
         "print({'fastapi', 'sqlalchemy', 'starlette'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
+
+
+def test_another_version_of_the_work_is_sent_alone(cli, tmp_path):
+    cli("start", "alert-report", "work")
+    folder = (tmp_path / "work").resolve()
+    (folder / "old").mkdir()
+    (folder / "old/solution.py").write_text("x = 1")
+    assert work_at(folder / "solution.py") == ("alert-report", folder)
+    assert work_at(folder / "old/solution.py") == ("alert-report", folder / "old/solution.py")
