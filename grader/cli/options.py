@@ -1,5 +1,6 @@
 """What the commands that run others' code have in common."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -32,5 +33,9 @@ def warm_pool(sandbox: Choice, challenge: str, workers: int | None = None) -> It
                 memory_mb = settings.get("limits", {}).get("memory_mb", 0)
                 pool.warm(Needs.of((), memory_mb if isinstance(memory_mb, int) else 0))
         yield pool
-    finally:
+        # A container removes itself, and a process that is about to exit has no need to free its objects.
+        pool.close(wait=pool.backend != "docker")
+        gc.freeze()
+    except BaseException:
         pool.close()
+        raise

@@ -77,7 +77,7 @@ class _Layout:
             lines += [[], [(section.heading, "bold")], [("-" * len(section.heading), "dim")]]
             lines += self.section(section)
         if len(lines) > _SCREEN:  # The top has scrolled away.
-            advice = [(". Start from the top.", "")] if story.tone == "bad" else []
+            advice = [(". Read from the top.", "")] if story.tone == "bad" else []
             lines += [[], score + advice]
         return lines
 

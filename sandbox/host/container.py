@@ -55,6 +55,8 @@ class Container:
             except BaseException:
                 self.wait()
                 raise
+        with suppress(DockerException, OSError):
+            self._sweep()
 
     def _create(self, packages: Sequence[str], memory_mb: int) -> str:
         # The watch enforces the student's limit. This one only keeps the host safe.
@@ -113,8 +115,6 @@ class Container:
             except docker.errors.APIError:
                 # It ended by itself and is being removed already.
                 self._client.wait(self.id, timeout=10, condition="removed")
-        with suppress(DockerException, OSError):
-            self._sweep()
         with suppress(AttributeError, OSError):
             self._attached._response.close()
         self._client.close()
