@@ -30,7 +30,11 @@ _MEASURES = {
     "a call with two numbers": ("", "add(1, 2)", 5000),
     "a call with two short lists": ("", "add([0.9, 0.8, 0.7], [1, 0, 1])", 5000),
     "a method on a handle": ("counter = Counter([])", "counter.step()", 5000),
-    "the same, when it keeps a long list": ("kept = [0] * 10**6; counter = Counter(kept)", "counter.step()", 5000),
+    "the same, when it keeps a long list": (
+        "big = [0] * 10**6; counter = Counter(big)",
+        "counter.step()",
+        5000,
+    ),
     "1,000 callbacks": ("", "apply(lambda n: n, 1000)", 5),
     "a million floats there and back, as an array": ("array = np.random.rand(10**6)", "copy(array)", 21),
     "ten million, as an array": ("array = np.random.rand(10**7)", "copy(array)", 5),
@@ -43,6 +47,7 @@ _MEASURES = {
         5,
     ),
 }
+_SETTINGS = 'title = "Crossing"\npackages = ["pandas"]\n[limits]\ntest_cpu_seconds = 60\nmemory_mb = 1024'
 _HEAD = "import statistics, timeit, numpy as np, pandas as pd, pytest\nfrom solution import *\n"
 # A failure's message is the one thing that a case hands back.
 _CASE = """
@@ -60,7 +65,7 @@ def main(sandbox: Choice) -> None:
         for number, (set_up, timed, repeats) in enumerate(_MEASURES.values())
     ]
     files = {
-        "challenge.toml": 'title = "Crossing"\npackages = ["pandas"]\n[limits]\ntest_cpu_seconds = 60\nmemory_mb = 1024',
+        "challenge.toml": _SETTINGS,
         "test_hidden.py": _HEAD + "".join(cases),
     } | dict.fromkeys(("prompt.md", "starter.py", "reference.py"), _REFERENCE)
     with tempfile.TemporaryDirectory() as folder, Grader(sandbox, workers=1) as grader:

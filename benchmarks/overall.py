@@ -2,7 +2,8 @@
 
 python benchmarks/overall.py
 
-All grade the same 20 cases, as many at once. Submissions are distinct, a third are wrong, and nothing is cached.
+All grade the same 20 cases, as many at once. Submissions are distinct, a third are wrong, and the cache
+starts empty.
 """
 
 import os
@@ -45,7 +46,9 @@ def warm_seconds(workload: Workload, jobs: int, sandbox: Choice) -> float:
     with Grader(sandbox, jobs) as grader, ThreadPoolExecutor(2 * jobs) as threads:
         list(threads.map(lambda _: grader.grade(challenge, challenge.reference), range(2 * jobs)))
         start = time.perf_counter()
-        scores = list(threads.map(lambda student: grader.grade(challenge, workload.path(student)).score, students))
+        scores = list(
+            threads.map(lambda student: grader.grade(challenge, workload.path(student)).score, students)
+        )
         seconds = time.perf_counter() - start
     if [score == CASES for score in scores] != [kind == "right" for kind in workload.kinds.values()]:
         raise click.ClickException("A score is wrong.")
@@ -73,7 +76,9 @@ def main(submissions: int, sample: int, jobs: int) -> None:
         }
         click.echo(f"Per submission, {jobs} at a time")
         for name, seconds in each.items():
-            click.echo(f"  {name:28}{1000 * seconds:7.1f} ms{each['docker run + pytest'] / seconds:7.1f} times")
+            click.echo(
+                f"  {name:28}{1000 * seconds:7.1f} ms{each['docker run + pytest'] / seconds:7.1f} times"
+            )
 
         grade = [GRADER, "grade", workload.challenge, workload.path(next(iter(workload.kinds)))]
         alone = {

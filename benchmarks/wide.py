@@ -19,6 +19,15 @@ from grader.cli.options import sandbox_option
 from sandbox.folders import write_files
 from sandbox.host.pool import Choice
 
+_COMMANDS = [
+    "show alert-report",
+    "doctor",
+    "new {}",
+    "start alert-report {}",
+    "course new {}",
+    "export student alert-report --out {}",
+    "export gradescope alert-report --out {}.zip",
+]
 _RIGHT = "def double(n):\n    return 2 * n\n"
 _TESTS = """import pytest
 from solution import double
@@ -60,19 +69,29 @@ def main(sandbox: Choice) -> None:
         sized = {cases: _challenge(root / f"cases-{cases}", cases) for cases in (1, 100, 1000)}
         inputs = {f"{n} cases": (folder, root / "right.py") for n, folder in sized.items()}
         inputs["1000 cases, all failing"] = sized[1000], root / "wrong.py"
-        inputs |= {f"a notebook of {n} cells": (sized[1], _notebook(root / f"{n}.ipynb", n)) for n in (2, 200)}
+        inputs |= {
+            f"a notebook of {n} cells": (sized[1], _notebook(root / f"{n}.ipynb", n)) for n in (2, 200)
+        }
         inputs |= {name: (folder, folder / "reference.py") for name, folder in catalog.available().items()}
         click.echo(f"{'':28}warm Grader  grader grade")
         for name, (folder, submission) in inputs.items():
             warm, cold = in_turns(
                 5,
                 partial(_api_seconds, grader, load_challenge(folder), submission),
-                partial(command_seconds, GRADER, "grade", folder, submission, "--min-percent=0", "--sandbox", sandbox),
+                partial(
+                    command_seconds,
+                    GRADER,
+                    "grade",
+                    folder,
+                    submission,
+                    "--min-percent=0",
+                    "--sandbox",
+                    sandbox,
+                ),
             )
             click.echo(f"{name:28}{1000 * warm:8.0f} ms{1000 * cold:11.0f} ms")
         fresh = (root / str(number) for number in count())
-        for words in ("show alert-report", "doctor", "new {}", "start alert-report {}", "course new {}",
-                      "export student alert-report --out {}", "export gradescope alert-report --out {}.zip"):  # fmt: skip
+        for words in _COMMANDS:
             times = [command_seconds(GRADER, *words.format(next(fresh)).split()) for _ in range(3)]
             click.echo(f"grader {words.format('X'):45}{1000 * sorted(times)[1]:6.0f} ms")
 

@@ -21,7 +21,7 @@ LABEL = "challenge-grader.sandbox"
 """Its value is the id of the process that owns the container."""
 _ROOT = "/sandbox"
 _ROOT_MB = 1024
-_STALE_SECONDS = 300
+_STALE_SECONDS = 60
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from threading import Lock, Semaphore, Thread
+from threading import Condition, Lock, Semaphore, Thread
 from typing import Literal, NamedTuple, TypeVar
 
 from sandbox.host.box import Backend, Box, Greeting, Lost
@@ -53,7 +53,8 @@ class Pool:
         self.backend: Backend | None = None if choice == "auto" else choice
         self._notify = notify
         self._slots = Semaphore(self.size)
-        self._lock = Lock()
+        self._lock = Condition()
+        self._starting = 0
         self._choosing = Lock()
         self._idle: list[tuple[Needs, Box]] = []
         self._open: set[Box] = set()
@@ -100,12 +101,11 @@ class Pool:
         """Ends every sandbox, busy or not. One that we do not wait for still removes itself."""
         with self._lock:
             self._closed = True
+            # A container that is created but not yet started would not remove itself.
+            self._lock.wait_for(lambda: not self._starting, timeout=5)
             boxes, self._idle = list(self._open), []
         for box in boxes:
             self._discard(box)
-        # A container that is created but not yet started would not remove itself.
-        for thread in [self._warming] if self._warming else []:
-            thread.join(5)
         for thread in list(self._closing) if wait else []:
             thread.join()
 
@@ -170,12 +170,19 @@ class Pool:
         return self._start(self.backend, needs)
 
     def _start(self, backend: Backend, needs: Needs) -> Box:
-        if not self._closed:
-            box = Box(backend, *needs, self._notify)
+        box = None
+        with self._lock:
+            self._starting += 1
+        try:
+            box = None if self._closed else Box(backend, *needs, self._notify)
+        finally:
             with self._lock:
-                self._open.add(box)
-            if not self._closed:
-                return box
+                self._open.update([box] if box else [])
+                self._starting -= 1
+                self._lock.notify_all()
+        if box and not self._closed:
+            return box
+        if box:
             self._discard(box)
         raise SandboxError("The grader was closed.")
 

@@ -174,6 +174,7 @@ def test_random_bytes_are_refused():
         assert not decodes_or_is_refused(framed(data))
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_damaged_messages_decode_or_are_refused():
     source, outcomes = random.Random(2), set()
     bodies = [encoded(value)[16:] for value in EXAMPLES[:-2]]
