@@ -53,7 +53,11 @@ def _view_raw(parts: Parts) -> Any:
 def _raw_unchanged(array: Any, before: Parts) -> bool:
     if array.shape != tuple(before[2:]) or _describe(array.dtype) != before[0]:
         return False
-    return bool(array.tobytes().startswith(before[1]))
+    now = _split_raw(array)[1]
+    if type(now) is bytes:
+        return bool(now == before[1])
+    # Comparing memoryviews goes byte by byte.
+    return np.array_equal(np.frombuffer(now, np.uint8), np.frombuffer(before[1], np.uint8))
 
 
 def _overwrite(target: Any, new: Any) -> None:

@@ -130,7 +130,7 @@ class Decoder:
 
     __slots__ = ("_blobs", "_foreign", "_links", "new")
 
-    def __init__(self, links: Links, foreign: Foreign, blobs: bytes) -> None:
+    def __init__(self, links: Links, foreign: Foreign, blobs: bytes | memoryview) -> None:
         self._links = links
         self._foreign = foreign
         self._blobs = memoryview(blobs)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import IO, Any, NoReturn
 
 import msgpack
+import numpy as np
 
 MAX_TREE_BYTES = 32 << 20
 MAX_BLOB_BYTES = 256 << 20
@@ -105,7 +106,7 @@ class Channel:
             self.bytes_sent += self._writer.write(blob)
         self._writer.flush()
 
-    def read(self) -> tuple[Any, bytes]:
+    def read(self) -> tuple[Any, bytes | memoryview]:
         """Gives the tree and the array bytes."""
         try:
             magic, turn, tree_bytes, blob_bytes = _HEADER.unpack(self._exactly(_HEADER.size))
@@ -113,12 +114,19 @@ class Channel:
                 raise Garbled
             _check_size(tree_bytes, blob_bytes)
             body = self._exactly(tree_bytes)
-            blobs = self._exactly(blob_bytes) if blob_bytes else b""
+            blobs = self._blobs(blob_bytes) if blob_bytes else b""
         finally:
             self.waiting = False
         self.turn += 1
         self.last_size = tree_bytes + blob_bytes
         return unpack(body), blobs
+
+    def _blobs(self, size: int) -> memoryview:
+        # numpy asks for huge pages, which makes this several times quicker than reading bytes.
+        buffer = np.empty(size, np.uint8).data
+        if self._reader.readinto(buffer) < size:  # type: ignore[attr-defined]
+            raise EOFError
+        return buffer.toreadonly()
 
     def _exactly(self, size: int) -> bytes:
         data = self._reader.read(size)

@@ -39,7 +39,7 @@ def _remember(link: Link, parts: Parts) -> None:
     kind: Kind = link[1]
     if kind.snapshot:
         link[2] = kind.snapshot(link[0])
-    elif kind is RAW and type(parts[1]) is memoryview and type(parts[1].obj) is not bytes:
+    elif kind is RAW and type(parts[1]) is memoryview and not parts[1].readonly:
         # These bytes are still the array's own.
         link[2] = (parts[0], bytes(parts[1]), *parts[2:])
     else:

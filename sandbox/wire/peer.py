@@ -90,7 +90,7 @@ class Peer(Handles):
         return self._decode(*self.channel.read())
 
     @_uncollected
-    def _decode(self, tree: Any, blobs: bytes) -> tuple[int, Parts]:
+    def _decode(self, tree: Any, blobs: bytes | memoryview) -> tuple[int, Parts]:
         size = self.channel.last_size
         try:
             message_type, body, changed, kept, ended, released, events = tree
