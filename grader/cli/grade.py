@@ -46,7 +46,7 @@ def grade_command(
 
     Exits with 0 at or above --min-percent, 1 below it, 2 for wrong usage and 3 if the grader failed.
     """
-    with warm_pool(sandbox, challenge, workers=1) as pool:
+    with warm_pool(sandbox, challenge, workers=1, wait=False) as pool:
         from grader.challenge.model import load_challenge
         from grader.grading.engine import Grader, read_or_reject
         from grader.submission.model import Submission

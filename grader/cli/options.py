@@ -22,8 +22,13 @@ seed_option = click.option("--seed", type=int, default=0, show_default=True, hel
 
 
 @contextmanager
-def warm_pool(sandbox: Choice, challenge: str, workers: int | None = None) -> Iterator[Pool]:
-    """Starts a sandbox at once, so that it comes up while the caller imports the rest of the grader."""
+def warm_pool(
+    sandbox: Choice, challenge: str, workers: int | None = None, *, wait: bool = True
+) -> Iterator[Pool]:
+    """Starts a sandbox at once, so that it comes up while the caller imports the rest of the grader.
+
+    Without `wait`, a container is left to remove itself, which takes it a moment.
+    """
     settings = catalog.read_toml(catalog.find(challenge) / catalog.CONFIG_FILE)
     pool = Pool(sandbox, workers, notify)
     try:
@@ -33,9 +38,9 @@ def warm_pool(sandbox: Choice, challenge: str, workers: int | None = None) -> It
                 memory_mb = settings.get("limits", {}).get("memory_mb", 0)
                 pool.warm(Needs.of((), memory_mb if isinstance(memory_mb, int) else 0))
         yield pool
-        # A container removes itself, and a process that is about to exit has no need to free its objects.
-        pool.close(wait=pool.backend != "docker")
-        gc.freeze()
     except BaseException:
         pool.close()
         raise
+    pool.close(wait=wait or pool.backend != "docker")
+    # A process that is about to exit has no need to free its objects.
+    gc.freeze()
