@@ -3,6 +3,7 @@
 import hashlib
 import numbers
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 from typing import Any
@@ -18,7 +19,12 @@ _MAX_TOKENS = 3000
 
 def behaviour(record: Record) -> str:
     tokens = islice(_tokens([record.changed_arguments, *record.answers], 0), _MAX_TOKENS)
-    return hashlib.sha256(ascii(list(tokens)).encode()).hexdigest()[:16]
+    digest = hashlib.sha256()
+    # Whatever a submission returns, describing it must not end the run.
+    with suppress(Exception):
+        for token in tokens:
+            digest.update(ascii(token).encode())
+    return digest.hexdigest()[:16]
 
 
 def builtin_class(error: BaseException) -> type:

@@ -78,7 +78,7 @@ def _holds_names(value: Any, depth: int = 0) -> bool:
 def _bound(value: Any, student: Student) -> Any:
     """A name that the submission lacks stays a stand-in."""
     if type(value) is Name:
-        with suppress(Exception):
+        with suppress(Exception, SystemExit):
             student.lookup(*origin(value))
             return resolved(value)
     elif _holds_names(value):

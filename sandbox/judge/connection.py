@@ -193,7 +193,7 @@ class Connection(Peer):
             if ordinary and all(self._is_library(base.__module__) for base in cls.__mro__):
                 return cls
         ordinary_bases: tuple[type, ...] = tuple(base for base in bases if issubclass(base, Exception))
-        return _plain_error(qualified_name, ordinary_bases)
+        return _plain_error(qualified_name[:200], ordinary_bases)
 
     def answer(self, request: Parts) -> tuple[int, Parts]:
         try:

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from sandbox.judge.collection import Collected
+from sandbox.judge.process import Launcher
 from sandbox.judge.run import Runner
 from sandbox.judge.search import Searcher
-from sandbox.judge.student import Launcher
 from sandbox.protocol import SearchFacts
 
 

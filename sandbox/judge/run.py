@@ -23,8 +23,9 @@ from sandbox.judge.faults import OVERWHELMED, Halt, out_of_memory
 from sandbox.judge.fixtures import case_seed
 from sandbox.judge.patches import seed_numpy, seed_python
 from sandbox.judge.paths import guard_paths
+from sandbox.judge.process import Launcher
 from sandbox.judge.record import Record
-from sandbox.judge.student import Launcher, NoInput, Student
+from sandbox.judge.student import NoInput, Student
 from sandbox.protocol import CaseFacts, RunFacts, RunJob
 
 _SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
@@ -123,7 +124,7 @@ class Runner:
         restart = self._in_case = False
         if not process.connection.closed:
             process.watch.check()
-            with suppress(Halt, Exception):
+            with suppress(Halt, Exception, SystemExit):
                 restart = student.threads_remain()
         facts["cpu_seconds"], facts["memory_mb"] = process.watch.cpu_seconds, process.watch.memory_mb
         facts["bytes_sent"] = process.connection.channel.bytes_sent - sent_before
@@ -211,7 +212,7 @@ class Runner:
         if error is None or report.skipped or isinstance(error, _SKIPS):
             facts["verdict"], facts["skipped"] = "not_run", True
         elif not isinstance(error, Halt):
-            with suppress(Halt, Exception):
+            with suppress(Halt, Exception, SystemExit):
                 comparison = library_comparison(error) or self._comparison
                 explain(facts, error, comparison, record, str(self._collected.folder))
         return report

@@ -20,10 +20,11 @@ from sandbox.judge.difference import first_difference, nearly_equal
 from sandbox.judge.explanation import describe
 from sandbox.judge.faults import CannotCross, Halt
 from sandbox.judge.patches import seed_numpy, seed_python
+from sandbox.judge.process import Launcher
 from sandbox.judge.record import Record
 from sandbox.judge.reference import reference_module
 from sandbox.judge.show import show
-from sandbox.judge.student import Launcher, NoInput, Student
+from sandbox.judge.student import NoInput, Student
 from sandbox.protocol import INPUTS_FILE, Difference, SearchFacts, SearchJob
 from sandbox.wire.codec import Decoder, Encoder
 from sandbox.wire.frames import unpack

@@ -80,7 +80,7 @@ def _array(array: Any, ask: bool, depth: int) -> Iterator[str]:
         items = array.tolist()
         yield "np.array("
         yield from _pieces(items, ask, depth + 1)
-        usual = array.dtype.kind != "O" and np.array(items).dtype == array.dtype
+        usual = array.dtype.kind not in "OV" and np.array(items).dtype == array.dtype
         yield ")" if usual else f", dtype={str(array.dtype)!r})"
 
 

@@ -2,7 +2,6 @@
 
 import io
 import os
-import signal
 import subprocess
 import sys
 import tempfile
@@ -11,44 +10,24 @@ from difflib import get_close_matches
 from pathlib import Path
 from time import sleep
 from types import SimpleNamespace
-from typing import IO, Any, NoReturn, Protocol
+from typing import Any, NoReturn
 
 from sandbox.folders import remove_folder, write_files
 from sandbox.judge.connection import Connection
-from sandbox.judge.faults import Fault, Halt, out_of_memory
+from sandbox.judge.faults import Halt
 from sandbox.judge.lending import Lender
-from sandbox.judge.meters import meter_for
+from sandbox.judge.process import Launcher, Process
 from sandbox.judge.record import Record
 from sandbox.judge.show import shorten
-from sandbox.judge.watch import DISK_FULL, Watch
 from sandbox.protocol import OUTPUT_MB, LoadFailure, Program, Suite
 from sandbox.wire.exceptions import text_of
-from sandbox.wire.frames import Channel
 from sandbox.wire.kinds import typed
-from sandbox.wire.peer import OUT_OF_MEMORY
 
 _MAX_FATAL_CELLS = 3
 _INPUT_AT_IMPORT = (
     "input() was called while your file was being imported, and nobody is there to type. "
     'Move it into a function, or under `if __name__ == "__main__":`.'
 )
-
-
-class Child(Protocol):
-    pid: int
-    reader: IO[bytes]
-    writer: IO[bytes]
-
-    def kill(self) -> None: ...
-
-    def finish(self) -> int:
-        """Ends the process and gives its exit status, negative for a signal."""
-
-
-class Launcher(Protocol):
-    def new_folder(self) -> Path: ...
-
-    def start(self, folder: Path, memory_mb: int) -> Child: ...
 
 
 class NoInput(io.TextIOBase):
@@ -59,45 +38,6 @@ class NoInput(io.TextIOBase):
         raise EOFError(self._message)
 
     read = readline
-
-
-class Process:
-    """One student process, with the first fault that it ran into."""
-
-    def __init__(self, student: "Student") -> None:
-        self.fault: Fault | None = None
-        self._memory_mb = student.suite["memory_mb"]
-        self._child = student.launcher.start(student.folder, self._memory_mb)
-        self._status: int | None = None
-        channel, folder = Channel(self._child.reader, self._child.writer), str(student.folder)
-        self.connection = Connection(channel, student.suite, student.lender, folder, self.halt)
-        meter = meter_for(self._child.pid)
-        self.watch = Watch(meter, channel, folder, student.given_bytes, self._memory_mb, self._trip)
-
-    def _trip(self, fault: Fault) -> None:
-        self.fault = self.fault or fault
-        self._child.kill()
-
-    def halt(self, fault: Fault | None) -> NoReturn:
-        self.fault = self.fault or fault
-        status = self.stop()
-        self.fault = self.fault or self._explain(status)
-        raise Halt(self.fault.text)
-
-    def stop(self) -> int:
-        if self._status is None:
-            self.connection.closed = True
-            self.watch.stop()
-            self._status = self._child.finish()
-        return self._status
-
-    def _explain(self, status: int) -> Fault:
-        if status == OUT_OF_MEMORY:
-            return out_of_memory(self._memory_mb)
-        if status == -getattr(signal, "SIGXFSZ", 1000):
-            return DISK_FULL
-        how = f"It exited with status {status}." if status >= 0 else f"{signal.strsignal(-status)}."
-        return Fault("crashed", "Your code ended the Python process instead of answering.", how)
 
 
 class Student:
@@ -134,10 +74,13 @@ class Student:
             self.folder = self.launcher.new_folder()
             write_files(self.folder, self._files)
             tempfile.tempdir = str(self.folder)
-            self.process = Process(self)
+            self.process = self._new_process()
             if self._load():
                 return
             self.stop()
+
+    def _new_process(self) -> Process:
+        return Process(self.suite, self.launcher, self.lender, self.folder, self.given_bytes)
 
     def stop(self) -> None:
         self.process.stop()
@@ -234,7 +177,7 @@ class Student:
         if (module, name) not in self._values:
             try:
                 self._values[module, name] = self.connection.request("get", self._modules[module], name)
-            except Exception:
+            except (Exception, SystemExit):
                 raise KeyError(name) from None
         return self._values[module, name]
 
@@ -249,7 +192,7 @@ class Student:
             )
 
     def defined(self, module: str) -> list[str]:
-        with suppress(Exception):
+        with suppress(Exception, SystemExit):
             names = self.connection.request("defined", self._modules[module])
             return [name[:200] for name in typed(names[:2000], *[str] * min(len(names), 2000))]
         return []
@@ -273,7 +216,7 @@ class Student:
         return True
 
     def run_script(self, module: str, args: list[str], stdin: str) -> subprocess.CompletedProcess[str]:
-        script = Process(self)
+        script = self._new_process()
         streams = script.connection.streams = SimpleNamespace(stdout=io.StringIO(), stderr=io.StringIO())
         script.connection.record = self.connection.record
         script.connection.events.append(("seed", 0))

@@ -169,6 +169,7 @@ def describe_class(cls: type) -> Parts:
 def make_mirror(ticket: Ticket, parts: Parts) -> Mirror:
     name, qualified_name, module, doc, specials, unhashable, has_value, *bases = parts
     typed(parts[:7], str, str, str, (str, type(None)), tuple, bool, bool)
+    name = name[:200]
     typed(bases, *[type] * len(bases))
     if not all(type(base) is Mirror or issubclass(base, BaseException) for base in bases):
         raise TypeError("a mirror extends only mirrors and exceptions")

@@ -277,3 +277,22 @@ def test_a_returned_path_does_not_open_hidden_files(grader, make_challenge, solu
     assert grader.grade(challenge, challenge / "reference.py").score == 1
     for path in ("answer.txt", "/proc/self/cwd/answer.txt"):
         assert grader.grade(challenge, solution(f"def write(folder): return {path!r}")).score == 0
+
+
+AWKWARD = {
+    "exit when a name is looked up": "def __getattr__(name): raise SystemExit",
+    "a module that is a number": "import sys\nsys.modules[__name__] = 5",
+    "a time span": "import numpy\ndef half(x): return numpy.timedelta64(1, 'D')",
+    "ragged records": "import numpy\ndef half(x): return {1: numpy.zeros(1, 'i1,(2,)i1').tobytes(), (): numpy.zeros(1, 'i1,(2,)i1')}",
+    "an unprintable number": "def half(x): return 10**10000",
+    "a very long name": "def half(x): raise type('E' * 10**6, (Exception,), {})",
+    "an unprintable exception": "class E(Exception):\n    __str__ = __repr__ = None\ndef half(x): raise E",
+}
+
+
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_an_awkward_answer_is_not_a_grader_error(native_grader, challenge, solution, kind):
+    """A grader error costs no attempt, so a submission must not be able to cause one."""
+    report = native_grader.grade(challenge, solution(AWKWARD[kind]))
+    assert (report.status, report.score) == ("graded", 0), report.error_detail
+    assert len(report.model_dump_json()) < 100_000
