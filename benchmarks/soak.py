@@ -152,7 +152,8 @@ def main(submissions: int, faulty_every: int, kill_seconds: float, jobs: int) ->
             elif (soaked.diagnosis, soaked.counterexample) != (alone.diagnosis, alone.counterexample):
                 other_feedback.add(student)
     click.echo(f"{len(faults)} grades differ from the grade alone.")
-    click.echo(f"{len(other_feedback)} have another diagnosis or counterexample, which may be lost to kills.")
+    kinds = "".join(f" ({kind})" for kind in sorted({workload.kinds[student] for student in other_feedback}))
+    click.echo(f"{len(other_feedback)} have another diagnosis or counterexample{kinds}.")
     left = {name: count - before[name] for name, count in _held().items()}
     left["containers"] = len(_existing(started, stopped_too=True))
     click.echo(f"Left behind: {', '.join(f'{count} {name}' for name, count in left.items())}.")

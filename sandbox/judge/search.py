@@ -162,6 +162,9 @@ class Searcher:
             wanted, got = (f"the arguments afterwards are {show(o.arguments)}" for o in (expected, actual))
         else:
             wanted, got = _in_words(expected, brief=True), _in_words(actual, brief=False)
+        if (fault := student.process.fault) and fault.verdict != "crashed":
+            # Under the search's short clock, which limit comes first depends on the machine.
+            got = "Your code ran into a limit on CPU time, memory or output."
         raised = record.last_raised
         return Difference(
             call=template.format(*(show(argument, 2000) for argument in arguments)),
