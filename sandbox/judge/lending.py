@@ -16,7 +16,7 @@ import unittest
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from sandbox.wire.mirrors import SPECIAL, call_special
+from sandbox.wire.mirrors import SPECIAL, call_special, ticket_of
 
 _FUNCTIONS = (
     types.FunctionType,
@@ -74,6 +74,9 @@ class Lender:
         return Rights.IDENTITY if cls is object or issubclass(cls, BaseException) else None
 
     def allows(self, operation: str, target: object, name: Any = None) -> bool:
+        # The submission's own classes can claim any module, the challenge's included.
+        if ticket_of(target):
+            return False
         rights = self.rights(target) or Rights.IDENTITY
         if operation == "call":
             return Rights.CALL in rights

@@ -296,3 +296,22 @@ def test_an_awkward_answer_is_not_a_grader_error(native_grader, challenge, solut
     report = native_grader.grade(challenge, solution(AWKWARD[kind]))
     assert (report.status, report.score) == ("graded", 0), report.error_detail
     assert len(report.model_dump_json()) < 100_000
+
+
+def test_a_class_that_claims_to_be_the_challenges_is_not_served(native_grader, make_challenge, solution):
+    challenge = make_challenge(
+        "def f(): return True", "from solution import f\ndef test_refused(): assert f()"
+    )
+    code = """
+    import sys
+
+    class Helper(Exception):
+        __module__ = "test_hidden"
+
+    def f():
+        try:
+            sys.stdin._request("get", Helper(), "args")
+        except AttributeError:
+            return True
+    """
+    assert native_grader.grade(challenge, solution(code)).score == 1
