@@ -37,7 +37,6 @@ class Needs(NamedTuple):
 class Ran(NamedTuple):
     cases: list[CaseInfo]
     facts: RunFacts
-    backend: Backend
     versions: dict[str, str]
 
 
@@ -87,7 +86,7 @@ class Pool:
     def run(self, suite: Suite, job: RunJob) -> Ran:
         def run(box: Box) -> Ran:
             facts = box.carry_out("run", suite, job)
-            return Ran(box.cases(suite), facts, box.backend, box.ready()["versions"])
+            return Ran(box.cases(suite), facts, box.ready()["versions"])
 
         return self._with_box(_needs(suite), suite, run)
 

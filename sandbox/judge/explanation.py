@@ -60,10 +60,11 @@ def _explain_assertion(
     if comparison is None:
         return
     operator, actual, expected = comparison
-    if record.call_that_gave(expected) and not record.call_that_gave(actual):
+    call = record.call_that_gave(actual)
+    if not call and (call := record.call_that_gave(expected)):
         actual, expected = expected, actual
         operator = operator if operator in ("==", "is", "!=") else ""
-    facts["call"] = record.call_that_gave(actual) or ""
+    facts["call"] = call or ""
     if operator in ("==", "is"):
         facts["expected"], facts["actual"] = show(expected), show(actual)
         with suppress(Exception):
