@@ -1,12 +1,15 @@
 """Each of mistakes/ must lose points, and should be diagnosed as itself."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from grader.authoring.findings import Finding, MistakeRow, error, warning
 from grader.authoring.trials import Trials, import_faults, passes
 from grader.grading.diagnosis import failures, recognise
-from sandbox.protocol import RunFacts
+from grader.submission.model import Submission
+
+_LOOP = re.compile(rb"\bfor\b.+\bin\b|^\s*while\b", re.MULTILINE)
 
 
 class Tried(NamedTuple):
@@ -16,20 +19,16 @@ class Tried(NamedTuple):
     on_heavy: dict[str, str]
 
 
-def screen_mistakes(trials: Trials) -> dict[str, RunFacts]:
-    """Runs each on the cases that are not large."""
-    mistakes = trials.challenge.mistakes
-    runs = trials.each(lambda mistake: trials.run(mistake, trials.light), mistakes.values())
-    return dict(zip(mistakes, runs, strict=True))
+def slowest_first(mistakes: dict[str, Submission]) -> list[str]:
+    """One that is too slow uses up a whole limit, so it must not start last. Loops are the best guess."""
+    loops = {name: len(_LOOP.findall(b"\n".join(code.files.values()))) for name, code in mistakes.items()}
+    return sorted(mistakes, key=lambda name: -loops[name])
 
 
-def try_mistakes(trials: Trials, screened: dict[str, RunFacts]) -> list[Tried]:
-    """Runs on the large cases those that have lost no points yet."""
-    return trials.each(lambda name: _try(trials, name, screened[name]), screened)
-
-
-def _try(trials: Trials, name: str, light: RunFacts) -> Tried:
+def try_mistake(trials: Trials, name: str) -> Tried:
+    """Runs it on the large cases only if it loses no points on the others."""
     mistake = trials.challenge.mistakes[name]
+    light = trials.run(mistake, trials.light)
     failed = set(trials.light) - passes(light)
     on_heavy, not_tried = {}, trials.heavy
     if trials.heavy and not trials.points_lost(failed):

@@ -26,7 +26,7 @@ def check_reference(trials: Trials) -> Iterator[Finding]:
             "Correct the reference or the case, whichever disagrees with the prompt.",
             [account(trials.name(case["position"]), case) for case in failed],
         )
-    yield from _headroom(trials, "The reference", reference, [facts, trials.repeat])
+    yield from _headroom(trials, "The reference", reference, facts)
 
 
 def check_accepted(trials: Trials) -> Iterator[Finding]:
@@ -48,7 +48,7 @@ def _accepted(trials: Trials, name: str) -> list[Finding]:
                 [account(trials.name(case["position"]), case) for case in failed],
             )
         )
-    return [*findings, *_headroom(trials, who, solution, [facts])]
+    return [*findings, *_headroom(trials, who, solution, facts)]
 
 
 def _refusals(
@@ -62,7 +62,7 @@ def _refusals(
         yield error(check, f"{who} breaks a course rule, and would score 0.", remedy, forbidden)
 
 
-def _headroom(trials: Trials, who: str, solution: Submission, runs: list[RunFacts]) -> Iterator[Finding]:
+def _headroom(trials: Trials, who: str, solution: Submission, first: RunFacts) -> Iterator[Finding]:
     limits = trials.challenge.config.limits.model_dump()
 
     def tight(facts: RunFacts) -> dict[tuple[str, str], float]:
@@ -70,7 +70,7 @@ def _headroom(trials: Trials, who: str, solution: Submission, runs: list[RunFact
         return {(key, where): n for (key, where), n in used.items() if n * HEADROOM > limits[key]}
 
     # A busy machine can inflate a reading but not shrink it, so the least of three counts.
-    readings = [tight(facts) for facts in runs]
+    readings = [tight(first)]
     while len(readings) < 3 and all(readings):
         readings.append(tight(trials.run(solution)))
     for key, where in readings[0]:

@@ -1,7 +1,8 @@
 """Runs solutions against one challenge, for the checks to draw conclusions from."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TypeVar
 
@@ -12,14 +13,14 @@ from grader.grading.scoring import Scheme
 from grader.report import Problem
 from grader.submission.model import Submission
 from sandbox.host.pool import Pool
-from sandbox.protocol import CaseFacts, CaseInfo, RunFacts, RunJob, Suite
+from sandbox.protocol import CaseFacts, RunFacts, RunJob, Suite
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
 class Trials:
-    """Making one runs the reference twice. Threads may share it."""
+    """Making one runs the reference, and collects the tests twice. Threads may share it."""
 
     def __init__(self, pool: Pool, challenge: Challenge, seed: int) -> None:
         """Raises SuiteError when the tests cannot be collected."""
@@ -27,12 +28,12 @@ class Trials:
         self.challenge = challenge
         self.seed = seed
         job = RunJob(program=challenge.reference.program, seed=seed, digest_passes=True)
-        # Two at once also bring up a second sandbox while the first is still starting.
-        first, second = self.each(lambda job: pool.run(challenge.suite, job), [job, job])
-        self.cases: list[CaseInfo] = first.cases
-        self.recollected: list[CaseInfo] = second.cases
-        self.reference = first.facts
-        self.repeat = second.facts
+        # Two jobs at once also bring up a second sandbox while the first is still starting.
+        with self.threads() as threads:
+            running = threads.submit(pool.run, challenge.suite, job)
+            recollecting = threads.submit(pool.cases, self.variant("again"))
+            self.cases, self.reference, _ = running.result()
+            self.recollected = recollecting.result()
         self.everything = list(range(len(self.cases)))
         self.heavy = [case["position"] for case in self.reference["cases"] if is_heavy(case)]
         self.light = [position for position in self.everything if position not in self.heavy]
@@ -46,10 +47,19 @@ class Trials:
         return Scheme(self.cases, self.challenge.config.questions)
 
     def run(
-        self, solution: Submission, only: Sequence[int] | None = None, seed: int | None = None
+        self,
+        solution: Submission,
+        only: Sequence[int] | None = None,
+        seed: int | None = None,
+        *,
+        digest_passes: bool = False,
     ) -> RunFacts:
-        job = RunJob(program=solution.program, seed=self.seed if seed is None else seed)
-        job["only"] = self.everything if only is None else list(only)
+        job = RunJob(
+            program=solution.program,
+            seed=self.seed if seed is None else seed,
+            only=self.everything if only is None else list(only),
+            digest_passes=digest_passes,
+        )
         return self._note_author_errors(self.pool.run(self.challenge.suite, job).facts)
 
     def variant(self, name: str) -> Suite:
@@ -58,13 +68,19 @@ class Trials:
         suite["key"] = f"{suite['key']}-{name}"
         return suite
 
-    def each(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    @contextmanager
+    def threads(self) -> Iterator[ThreadPoolExecutor]:
+        """One for each sandbox, so that work starts in the order in which it is submitted."""
         threads = ThreadPoolExecutor(self.pool.size)
         try:
-            return list(threads.map(work, items))
+            yield threads
         finally:
             # After Ctrl-C, closing the pool ends what still runs.
             threads.shutdown(wait=False, cancel_futures=True)
+
+    def each(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        with self.threads() as threads:
+            return list(threads.map(work, items))
 
     def points_lost(self, failed: Iterable[int]) -> float:
         scheme = self.scheme

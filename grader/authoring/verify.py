@@ -1,14 +1,13 @@
 """Proves a challenge sound, or says what is wrong and how to mend it."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 
 from grader.authoring.empty_answers import check_constants, check_starter
 from grader.authoring.findings import CaseRow, Finding, Verification, error
 from grader.authoring.inputs import Search, check_inputs
-from grader.authoring.mistakes import check_mistakes, screen_mistakes, try_mistakes
+from grader.authoring.mistakes import check_mistakes, slowest_first, try_mistake
 from grader.authoring.mutation import check_mutation, mutate
-from grader.authoring.repeatability import check_order, check_repeat, check_seeds
+from grader.authoring.repeatability import check_collection, check_repeat_and_order, check_seeds
 from grader.authoring.right_solutions import check_accepted, check_reference
 from grader.authoring.student_folder import check_student_folder
 from grader.authoring.trials import Trials
@@ -18,8 +17,7 @@ from sandbox.protocol import SandboxError, SuiteError
 
 _CHECKS: list[Callable[[Trials], Iterable[Finding]]] = [
     check_reference,
-    check_repeat,
-    check_order,
+    check_repeat_and_order,
     check_seeds,
     check_accepted,
     check_student_folder,
@@ -36,6 +34,9 @@ def verify(pool: Pool, challenge: Challenge, *, with_mutants: bool = False, seed
             remedy = "Add functions named test_... to test_public.py or test_hidden.py."
             return blank.model_copy(update={"findings": [error("no_cases", "There are no cases.", remedy)]})
         table = _points_table(trials)
+        # Every other check names a case by its position.
+        if unsteady := list(check_collection(trials)):
+            return table.model_copy(update={"findings": unsteady})
         if not trials.reference["cases"]:
             return table.model_copy(update={"findings": list(check_reference(trials))})
         return _examine(trials, table, with_mutants)
@@ -67,18 +68,14 @@ def _points_table(trials: Trials) -> Verification:
 
 
 def _examine(trials: Trials, table: Verification, with_mutants: bool) -> Verification:
-    # A mistake that is too slow uses up a whole time limit, so it is found first and runs beside the rest.
-    screened = screen_mistakes(trials)
-    threads = ThreadPoolExecutor(len(_CHECKS) + 2)
-    try:
-        trying = threads.submit(try_mistakes, trials, screened)
+    mistakes = trials.challenge.mistakes
+    with trials.threads() as threads:
+        trying = {name: threads.submit(try_mistake, trials, name) for name in slowest_first(mistakes)}
         searching = threads.submit(_search, trials)
         checking = [threads.submit(list, check(trials)) for check in _CHECKS]
         findings: list[Finding] = [finding for future in checking for finding in future.result()]
         search, about_inputs = searching.result()
-        tried = trying.result()
-    finally:
-        threads.shutdown(wait=False)
+        tried = [trying[name].result() for name in mistakes]
     findings = [*_check_suite(trials), *findings, *check_mistakes(trials, tried), *about_inputs]
     mutation = None
     if with_mutants and len(trials.working) == len(trials.cases):

@@ -1,12 +1,15 @@
 """Each flaw that a challenge can have is found, and is the only thing found."""
 
+from contextlib import closing
 from textwrap import dedent
 
 import pytest
 
+from grader.authoring.mistakes import slowest_first
 from grader.authoring.text import render
 from grader.authoring.verify import verify
 from grader.challenge.model import load_challenge
+from sandbox.host.pool import Pool
 
 DOUBLE = "def double(x):\n    return 2 * x\n"
 TESTS = """\
@@ -173,6 +176,40 @@ def test_runs_that_disagree_are_unsound(examine):
             import secrets
             assert secrets.randbits(1)""")
     assert ("error", "repeat") in found(result)
+
+
+@pytest.mark.parametrize("sandboxes", [1, 2])
+def test_cases_that_change_with_each_collection_are_the_only_finding(make_challenge, sandboxes):
+    drawn = """
+import secrets
+@pytest.mark.parametrize("n", [secrets.randbits(60) for _ in range(1 + secrets.randbelow(40))])
+def test_drawn(n): assert double(n) == 2 * n
+"""
+    challenge = load_challenge(make_challenge(DOUBLE, TESTS + drawn))
+    with closing(Pool("native", sandboxes, print)) as pool:
+        result = verify(pool, challenge)
+    assert found(result) == [("error", "repeat")]
+    assert "each time that they are collected" in render(result)
+
+
+def test_answers_may_follow_the_order_if_the_verdicts_do_not(examine):
+    more = """
+        calls = []
+        @pytest.mark.parametrize("turn", range(2))
+        def test_counting(turn):
+            calls.append(turn)
+            assert double(len(calls)) == 2 * len(calls)"""
+    assert examine(more).findings == []
+
+
+def test_a_mistake_that_is_only_slow_starts_first_and_keeps_its_row(examine, make_challenge):
+    slow = '"""Explained."""\ndef double(x):\n    while hasattr(x, "shape"): pass\n    return 2 * x\n'
+    files = {"mistakes/adds.py": wrong("x + 1"), "mistakes/waits.py": slow}
+    mistakes = load_challenge(make_challenge(DOUBLE, TESTS, files=files, name="order")).mistakes
+    assert slowest_first(mistakes) == ["waits", "adds"]
+    result = examine(LARGE, files=files, toml="[limits]\ntest_cpu_seconds = 0.3")
+    assert result.findings == []
+    assert [(row.name, row.caught_by) for row in result.mistakes] == [("adds", [0]), ("waits", [1])]
 
 
 def test_a_constant_may_pass_where_it_is_the_right_answer(examine):
