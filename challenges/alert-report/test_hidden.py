@@ -6,11 +6,17 @@ import reference
 from solution import alert_report
 
 
+def widened(number):
+    """numpy would compare a float32 in its own precision, and so miss an error above 1e-9."""
+    return float(number) if isinstance(number, np.floating) else number
+
+
 def check(actual, alerts, precision, recall):
     expected = {"alerts": alerts, "precision": precision, "recall": recall}
     assert isinstance(actual, dict), "The report must be a dict."
     for key, value in actual.items():
         assert value is None or isinstance(value, Real), f"{key!r} must be one number, or None."
+    actual = {key: widened(value) for key, value in actual.items()}
     assert actual == pytest.approx(expected, abs=1e-9)
 
 

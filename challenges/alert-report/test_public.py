@@ -1,7 +1,13 @@
 from numbers import Real
 
+import numpy as np
 import pytest
 from solution import alert_report
+
+
+def widened(number):
+    """numpy would compare a float32 in its own precision, and so miss an error above 1e-9."""
+    return float(number) if isinstance(number, np.floating) else number
 
 
 def check(actual, alerts, precision, recall):
@@ -9,6 +15,7 @@ def check(actual, alerts, precision, recall):
     assert isinstance(actual, dict), "The report must be a dict."
     for key, value in actual.items():
         assert value is None or isinstance(value, Real), f"{key!r} must be one number, or None."
+    actual = {key: widened(value) for key, value in actual.items()}
     assert actual == pytest.approx(expected, abs=1e-9)
 
 

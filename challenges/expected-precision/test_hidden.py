@@ -6,9 +6,14 @@ import reference
 from solution import expected_precision
 
 
+def widened(number):
+    """numpy would compare a float32 in its own precision, and so miss an error above 1e-9."""
+    return float(number) if isinstance(number, np.floating) else number
+
+
 def check(actual, expected):
     assert actual is None or isinstance(actual, Real), "The answer must be one number, or None."
-    assert actual == pytest.approx(expected, abs=1e-9)
+    assert widened(actual) == pytest.approx(expected, abs=1e-9)
 
 
 def check_refused(value, others=(0.8, 0.1, 0.3)):
@@ -71,6 +76,12 @@ def test_numpy_numbers():
     """numpy numbers follow the same rules"""
     check(expected_precision(*np.array([0.6, 0.2, 0.25])), 0.5)
     check(expected_precision(*np.array([0.6, 0.0, 0.0])), None)
+
+
+@pytest.mark.hint("A numpy integer works like an `int`, but is not an instance of it.")
+def test_numpy_integers():
+    """A whole rate may be a numpy integer"""
+    check(expected_precision(np.int64(1), np.int64(1), np.int64(1)), 1.0)
 
 
 @pytest.mark.hint(

@@ -1,12 +1,18 @@
 from numbers import Real
 
+import numpy as np
 import pytest
 from solution import expected_precision
 
 
+def widened(number):
+    """numpy would compare a float32 in its own precision, and so miss an error above 1e-9."""
+    return float(number) if isinstance(number, np.floating) else number
+
+
 def check(actual, expected):
     assert actual is None or isinstance(actual, Real), "The answer must be one number, or None."
-    assert actual == pytest.approx(expected, abs=1e-9)
+    assert widened(actual) == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.mark.points(2)

@@ -1,7 +1,13 @@
 from numbers import Real
 
+import numpy as np
 import pytest
 from solution import AlertRule
+
+
+def widened(number):
+    """numpy would compare a float32 in its own precision, and so miss an error above 1e-9."""
+    return float(number) if isinstance(number, np.floating) else number
 
 
 def check_report(actual, alerts, precision, recall):
@@ -9,13 +15,14 @@ def check_report(actual, alerts, precision, recall):
     assert isinstance(actual, dict), "The report must be a dict."
     for key, value in actual.items():
         assert value is None or isinstance(value, Real), f"{key!r} must be one number, or None."
+    actual = {key: widened(value) for key, value in actual.items()}
     assert actual == pytest.approx(expected, abs=1e-9)
 
 
 def check_threshold(rule, expected):
     actual = rule.threshold
     assert actual is None or isinstance(actual, Real), "The threshold must be one number, or None."
-    assert actual == pytest.approx(expected, abs=1e-9)
+    assert widened(actual) == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.mark.hint("A candidate may use the whole allowance.")

@@ -36,4 +36,5 @@ CALLS = {
     # The search takes any sequence for a list.
     "isinstance(inspection_queue({}, 1, 'first'), list)": st.just(([0.5],)),
     "inspection_queue({}, {}, 'first')": st.tuples(long, st.integers(1, 8)),
+    "inspection_queue([0.5, 0.9], {}, 'first')": st.tuples(st.integers(0, 3).map(np.int64)),
 }

@@ -8,6 +8,11 @@ from solution import precision_recall_curve
 KEYS = ("threshold", "alerts", "precision", "recall")
 
 
+def widened(number):
+    """numpy would compare a float32 in its own precision, and so miss an error above 1e-9."""
+    return float(number) if isinstance(number, np.floating) else number
+
+
 def check(curve, rows):
     """Each row is a point's (threshold, alerts, precision, recall)."""
     assert isinstance(curve, list), "The curve must be a list."
@@ -17,6 +22,7 @@ def check(curve, rows):
         for key, value in actual.items():
             assert value is None or isinstance(value, Real), f"{key!r} must be one number, or None."
         expected = dict(zip(KEYS, row, strict=True))
+        actual = {key: widened(value) for key, value in actual.items()}
         assert actual == pytest.approx(expected, abs=1e-9), f"The point at index {index} differs."
 
 

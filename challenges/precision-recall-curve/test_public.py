@@ -1,9 +1,15 @@
 from numbers import Real
 
+import numpy as np
 import pytest
 from solution import precision_recall_curve
 
 KEYS = ("threshold", "alerts", "precision", "recall")
+
+
+def widened(number):
+    """numpy would compare a float32 in its own precision, and so miss an error above 1e-9."""
+    return float(number) if isinstance(number, np.floating) else number
 
 
 def check(curve, rows):
@@ -15,6 +21,7 @@ def check(curve, rows):
         for key, value in actual.items():
             assert value is None or isinstance(value, Real), f"{key!r} must be one number, or None."
         expected = dict(zip(KEYS, row, strict=True))
+        actual = {key: widened(value) for key, value in actual.items()}
         assert actual == pytest.approx(expected, abs=1e-9), f"The point at index {index} differs."
 
 

@@ -38,7 +38,7 @@ def first_difference(expected: Any, actual: Any, close: Closeness = None, place:
         if missing or extra:
             return at + (f"Missing: {show(set(missing))}." if missing else f"Unexpected: {show(set(extra))}.")
     if _is_number(expected) and _is_number(actual):
-        if _equal(expected, actual) or (close and close(expected, actual)):
+        if (close or _equal)(expected, actual):
             return None
     elif _kind(expected) != _kind(actual):
         return f"{at}Expected {_described(expected)}, but got {_described(actual)}."
@@ -103,7 +103,7 @@ def nearly_equal(expected: Any, actual: Any) -> bool:
         both_nan = math.isnan(expected) and math.isnan(actual)
         return both_nan or math.isclose(expected, actual, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE)
     except (TypeError, OverflowError, ValueError):
-        return False
+        return _equal(expected, actual)
 
 
 def _equal(expected: Any, actual: Any) -> bool:
