@@ -19,7 +19,7 @@ from sandbox.judge import standins
 from sandbox.judge.faults import CannotCross
 from sandbox.judge.fixtures import Fixtures
 from sandbox.judge.lending import Lender
-from sandbox.judge.patches import Patches, assignments_to_libraries
+from sandbox.judge.patches import Patches, assignments_to_libraries, seed_numpy, seed_python
 from sandbox.judge.reference import ReferenceFinder
 from sandbox.protocol import INPUTS_FILE, PUBLIC_TESTS, CaseInfo, Suite, SuiteError
 from sandbox.wire.arrays import MASKED
@@ -60,6 +60,9 @@ def collect(suite: Suite, folder: Path, then: Callable[[Collected], NoReturn]) -
     ]
     options = ["-c", "pytest.ini" if "pytest.ini" in suite["files"] else os.devnull, "--capture=no", "-q"]
     options += [f"--rootdir={folder}", f"--confcutdir={folder}", "--ignore=data", "--ignore=reference"]
+    # Data that a test file draws as it is imported must be the same in every sandbox.
+    seed_python(0)
+    seed_numpy(0)
     pytest.main([*options, *(f"-pno:{name}" for name in unused), str(folder)], [plugin, plugin.fixtures])
     raise plugin.error or SuiteError("pytest could not start.", "")
 

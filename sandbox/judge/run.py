@@ -18,6 +18,7 @@ from sandbox.judge import standins
 from sandbox.judge.behaviour import behaviour
 from sandbox.judge.binding import Bindings
 from sandbox.judge.collection import Collected
+from sandbox.judge.connection import WARNING_SOURCE
 from sandbox.judge.explanation import Comparison, explain, library_comparison
 from sandbox.judge.faults import OVERWHELMED, Halt, out_of_memory
 from sandbox.judge.fixtures import case_seed
@@ -45,6 +46,9 @@ class Runner:
         vars(runner)["_update_current_test_var"] = _no_account
         # As under plain pytest, a warning that no test is waiting for is not output.
         vars(warnings)["showwarning"] = _no_account
+        # numpy compares in the narrower type, where an infinite float16 equals every number above 65,520.
+        if not any(b"float16" in code for code in collected.suite["files"].values()):
+            warnings.filterwarnings("error", "overflow encountered in cast", module=f"(?!{WARNING_SOURCE})")
         for item in collected.items:
             vars(item).update(repr_failure=_no_account, _repr_failure_py=_no_account)
             item.location  # noqa: B018 - cached, and so worked out once for every fork

@@ -89,6 +89,20 @@ def test_a_masked_array_does_not_equal_everything(score):
     )
 
 
+@pytest.mark.parametrize("expected", ["3628800", "pytest.approx(3628800.0)"])
+@pytest.mark.parametrize("answer", ["numpy.float16('inf')", "numpy.full(1, numpy.inf, 'f2')"])
+def test_a_narrow_infinity_does_not_equal_every_large_number(score, answer, expected):
+    hidden = f"import pytest\nfrom solution import f\ndef test_it(): assert f() == {expected}"
+    assert not score("def f(): return 3628800", hidden, f"import numpy\ndef f(): return {answer}")
+
+
+def test_a_cast_may_overflow_in_the_submission_or_in_tests_about_float16(score):
+    overflows = "import numpy\ndef f(): return float(numpy.float32(1e300))"
+    hidden = "import numpy\nfrom solution import f\ndef test_it(): assert f() == "
+    assert score("def f(): return 1e999", hidden + "numpy.inf", overflows)
+    assert score("def f(): return 1e999", hidden + "numpy.float16(1e6)", overflows)
+
+
 def test_overfeeding_a_callback_is_the_students_fault(score):
     hidden = "from solution import f\ndef test_it(): assert f(lambda x: x * 2) == 2"
     assert not score("def f(g): return g(1)", hidden, "def f(g): return g('x' * 20_000_000)")
