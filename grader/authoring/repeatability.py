@@ -1,12 +1,15 @@
 """The reference's result must not depend on the run, the order of the cases or the seed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from grader.authoring.findings import Finding, error, warning
 from grader.authoring.trials import Trials, account, passes
 from sandbox.protocol import RunFacts
 
-_OTHER_SEEDS = 3
+_OTHER_SEEDS = 4
+# Before order or a seed is blamed. A sound challenge never pays for these.
+_RERUNS = 4
 _KEEP_CHANCE_OUT = (
     "Draw random data from the `rng` fixture, and keep the clock and the system out of the tests."
 )
@@ -18,34 +21,40 @@ def check_collection(trials: Trials) -> Iterator[Finding]:
         yield error("repeat", "The tests give other cases each time that they are collected.", remedy)
 
 
-def check_repeat_and_order(trials: Trials) -> Iterator[Finding]:
-    reference = trials.challenge.reference
-    backwards = trials.run(reference, trials.everything[::-1], digest_passes=True)
-    reordered = _other_verdicts(trials, backwards)
-    if not reordered and not _other_answers(trials, backwards):
-        return
-    # A run in the first order tells chance from order.
-    forwards = trials.run(reference, digest_passes=True)
-    if changed := _other_verdicts(trials, forwards):
-        yield error("repeat", "Two runs of the reference disagree.", _KEEP_CHANCE_OUT, changed)
-        return
-    if varying := _other_answers(trials, forwards):
+def check_repeatability(trials: Trials) -> Iterator[Finding]:
+    findings = list(_at_this_seed(trials))
+    yield from findings
+    # Where chance decides a verdict, other seeds would only show that again.
+    if not any(finding.check == "repeat" and finding.severity == "error" for finding in findings):
+        yield from _at_other_seeds(trials)
+
+
+def _at_this_seed(trials: Trials) -> Iterator[Finding]:
+    forwards = partial(trials.repeat, trials.everything)
+    backwards = partial(trials.repeat, trials.everything[::-1])
+    first, last = trials.reference, backwards()
+    if reordered := _other_verdicts(trials, first, last):
+        yield (
+            _chance(trials, first, forwards)
+            or _chance(trials, last, backwards)
+            or error(
+                "order",
+                "With the cases in reversed order, the reference gets another result.",
+                "A crash restarts the submission, so no case may rely on another. Share state by a fixture.",
+                reordered,
+            )
+        )
+    elif _other_answers(trials, last) and (varying := _other_answers(trials, forwards())):
         problem = "The reference gives other answers in a second run, so a grade may not be repeatable."
         yield warning("repeat", problem, _KEEP_CHANCE_OUT, varying)
-    if reordered:
-        yield error(
-            "order",
-            "With the cases in reversed order, the reference gets another result.",
-            "A crash restarts the submission, so no case may rely on another. Share state by a fixture.",
-            reordered,
-        )
 
 
-def check_seeds(trials: Trials) -> Iterator[Finding]:
+def _at_other_seeds(trials: Trials) -> Iterator[Finding]:
     for seed in range(trials.seed + 1, trials.seed + 1 + _OTHER_SEEDS):
-        facts = trials.run(trials.challenge.reference, trials.light, seed)
+        run = partial(trials.run, trials.challenge.reference, trials.light, seed)
+        facts = run()
         if failed := [c for c in facts["cases"] if c["position"] in trials.working - passes(facts)]:
-            yield error(
+            yield _chance(trials, facts, run) or error(
                 "seed",
                 f"The reference fails with --seed {seed}.",
                 "Make each random case hold for any data that it can draw.",
@@ -54,12 +63,19 @@ def check_seeds(trials: Trials) -> Iterator[Finding]:
             return
 
 
-def _other_verdicts(trials: Trials, again: RunFacts) -> list[str]:
-    first = {case["position"]: case["verdict"] for case in trials.reference["cases"]}
+def _chance(trials: Trials, first: RunFacts, rerun: Callable[[], RunFacts]) -> Finding | None:
+    for _ in range(_RERUNS):
+        if changed := _other_verdicts(trials, first, rerun()):
+            return error("repeat", "Two runs of the reference disagree.", _KEEP_CHANCE_OUT, changed)
+    return None
+
+
+def _other_verdicts(trials: Trials, first: RunFacts, again: RunFacts) -> list[str]:
+    before = {case["position"]: case["verdict"] for case in first["cases"]}
     return [
-        f"{trials.name(case['position'])}: first {first[case['position']]}, then {case['verdict']}"
+        f"{trials.name(case['position'])}: first {before[case['position']]}, then {case['verdict']}"
         for case in again["cases"]
-        if first.get(case["position"], case["verdict"]) != case["verdict"]
+        if before.get(case["position"], case["verdict"]) != case["verdict"]
     ]
 
 

@@ -27,11 +27,12 @@ class Trials:
         self.pool = pool
         self.challenge = challenge
         self.seed = seed
-        job = RunJob(program=challenge.reference.program, seed=seed, digest_passes=True)
+        self._first_job = RunJob(program=challenge.reference.program, seed=seed, digest_passes=True)
+        self._second_import = self.variant("again")
         # Two jobs at once also bring up a second sandbox while the first is still starting.
         with self.threads() as threads:
-            running = threads.submit(pool.run, challenge.suite, job)
-            recollecting = threads.submit(pool.cases, self.variant("again"))
+            running = threads.submit(pool.run, challenge.suite, self._first_job)
+            recollecting = threads.submit(pool.cases, self._second_import)
             self.cases, self.reference, _ = running.result()
             self.recollected = recollecting.result()
         self.everything = list(range(len(self.cases)))
@@ -47,20 +48,17 @@ class Trials:
         return Scheme(self.cases, self.challenge.config.questions)
 
     def run(
-        self,
-        solution: Submission,
-        only: Sequence[int] | None = None,
-        seed: int | None = None,
-        *,
-        digest_passes: bool = False,
+        self, solution: Submission, only: Sequence[int] | None = None, seed: int | None = None
     ) -> RunFacts:
-        job = RunJob(
-            program=solution.program,
-            seed=self.seed if seed is None else seed,
-            only=self.everything if only is None else list(only),
-            digest_passes=digest_passes,
-        )
+        job = RunJob(program=solution.program, seed=self.seed if seed is None else seed)
+        job["only"] = self.everything if only is None else list(only)
         return self._note_author_errors(self.pool.run(self.challenge.suite, job).facts)
+
+    def repeat(self, order: list[int]) -> RunFacts:
+        """The first run again, on tests that were imported afresh."""
+        job = self._first_job.copy()
+        job["only"] = order
+        return self._note_author_errors(self.pool.run(self._second_import, job).facts)
 
     def variant(self, name: str) -> Suite:
         """A copy of the suite to change, which sandboxes keep apart from the original."""

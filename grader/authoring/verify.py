@@ -7,7 +7,7 @@ from grader.authoring.findings import CaseRow, Finding, Verification, error
 from grader.authoring.inputs import Search, check_inputs
 from grader.authoring.mistakes import check_mistakes, slowest_first, try_mistake
 from grader.authoring.mutation import check_mutation, mutate
-from grader.authoring.repeatability import check_collection, check_repeat_and_order, check_seeds
+from grader.authoring.repeatability import check_collection, check_repeatability
 from grader.authoring.right_solutions import check_accepted, check_reference
 from grader.authoring.student_folder import check_student_folder
 from grader.authoring.trials import Trials
@@ -17,8 +17,7 @@ from sandbox.protocol import SandboxError, SuiteError
 
 _CHECKS: list[Callable[[Trials], Iterable[Finding]]] = [
     check_reference,
-    check_repeat_and_order,
-    check_seeds,
+    check_repeatability,
     check_accepted,
     check_student_folder,
     check_starter,

@@ -75,8 +75,9 @@ class Challenge:
     def explanation(self, mistake: str) -> str:
         """What a student who makes this mistake is told: the first module docstring in it."""
         for path, source in self.mistakes[mistake].files.items():
-            if path.endswith(".py") and source != self.reference.files.get(path):
-                return ast.get_docstring(_parse(source, f"mistakes/{mistake}")) or ""
+            changed = path.endswith(".py") and source != self.reference.files.get(path)
+            if changed and (docstring := ast.get_docstring(_parse(source, f"mistakes/{mistake}"))):
+                return docstring
         return ""
 
     @property

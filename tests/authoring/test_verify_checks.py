@@ -148,6 +148,11 @@ WARNINGS = {
             "more": "def test_any():\n    import secrets\n    n = secrets.randbits(30)\n    assert double(n) == 2 * n"
         },
     ),
+    "unseeded data drawn on import": (
+        "repeat",
+        "test_any",
+        {"more": "import secrets\nN = secrets.randbits(30)\ndef test_any(): assert double(N) == 2 * N"},
+    ),
     "false counterexample": (
         "inputs",
         "double(0)",
@@ -175,7 +180,20 @@ def test_runs_that_disagree_are_unsound(examine):
         def test_coin(toss):
             import secrets
             assert secrets.randbits(1)""")
-    assert ("error", "repeat") in found(result)
+    assert found(result) == [("error", "reference"), ("error", "repeat")]
+
+
+def test_the_global_generators_are_seeded_before_the_tests_are_imported(examine):
+    more = """
+        import random, numpy
+        @pytest.mark.parametrize("n", [random.random(), numpy.random.random()])
+        def test_drawn(n): assert double(n) == 2 * n"""
+    assert examine(more).findings == []
+
+
+def test_any_changed_module_of_a_mistake_may_explain_it(make_challenge):
+    files = {"mistakes/both/solution.py": wrong("3 * x", ""), "mistakes/both/helper.py": wrong("x")}
+    assert load_challenge(make_challenge(DOUBLE, TESTS, files=files)).explanation("both") == "Explained."
 
 
 @pytest.mark.parametrize("sandboxes", [1, 2])
