@@ -91,7 +91,8 @@ def test_room_for_everyone():
 @pytest.mark.hint("A numpy integer works like an `int`, but is not an instance of it.")
 def test_numpy_capacity():
     """The capacity may be a numpy integer"""
-    check(inspection_queue([0.3, 0.9, 0.5], np.int64(2), "first"), [1, 2])
+    for ties in POLICIES:
+        check(inspection_queue([0.3, 0.9, 0.5], np.int64(2), ties), [1, 2])
 
 
 @pytest.mark.hint("Rounding, a tolerance or a narrower float type can turn two scores into one.")
