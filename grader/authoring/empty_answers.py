@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from grader.authoring.findings import Finding, error, warning
-from grader.authoring.trials import Trials, import_faults, passes
+from grader.authoring.trials import Trials, import_faults
 from grader.errors import Rejected
 from grader.formats.wording import count
 from grader.submission.reader import read_upload
@@ -22,13 +22,10 @@ def check_starter(trials: Trials) -> Iterator[Finding]:
     if forbidden := trials.forbidden_in(starter):
         remedy = "A student who keeps those lines scores 0. Take them out, or shorten `forbid`."
         yield error("starter", "The starter breaks a course rule.", remedy, forbidden)
-    facts = trials.run(starter, trials.light)
+    facts, _, failed = trials.screen(starter)
     if faults := import_faults(facts, starter):
         remedy = "Students would meet this error before writing a line. Correct it."
         yield warning("starter", "The starter cannot be imported.", remedy, faults)
-    failed = set(trials.light) - passes(facts)
-    if trials.heavy and not trials.points_lost(failed):
-        failed |= set(trials.heavy) - passes(trials.run(starter, trials.heavy))
     if trials.points_lost(trials.everything) and not trials.points_lost(failed):
         remedy = "Take the solution out of the starter, or add a case that needs the student's work."
         yield error("starter", "The starter gets full marks.", remedy)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from grader.authoring.findings import Finding, MistakeRow, error, warning
-from grader.authoring.trials import Trials, import_faults, passes
+from grader.authoring.trials import Trials, import_faults
 from grader.grading.diagnosis import failures, recognise
 from grader.submission.model import Submission
 
@@ -26,15 +26,9 @@ def slowest_first(mistakes: dict[str, Submission]) -> list[str]:
 
 
 def try_mistake(trials: Trials, name: str) -> Tried:
-    """Runs it on the large cases only if it loses no points on the others."""
     mistake = trials.challenge.mistakes[name]
-    light = trials.run(mistake, trials.light)
-    failed = set(trials.light) - passes(light)
-    on_heavy, not_tried = {}, trials.heavy
-    if trials.heavy and not trials.points_lost(failed):
-        heavy = trials.run(mistake, trials.heavy)
-        failed |= set(trials.heavy) - passes(heavy)
-        on_heavy, not_tried = failures(heavy), []
+    light, heavy, failed = trials.screen(mistake)
+    on_heavy, not_tried = (failures(heavy), []) if heavy else ({}, trials.heavy)
     row = MistakeRow(
         name=name, caught_by=sorted(failed), not_tried=not_tried, forbidden=bool(trials.forbidden_in(mistake))
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from grader.challenge.model import Challenge
 from grader.grading.diagnosis import is_heavy
@@ -17,6 +17,12 @@ from sandbox.protocol import CaseFacts, RunFacts, RunJob, Suite
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+
+class Screened(NamedTuple):
+    light: RunFacts
+    heavy: RunFacts | None
+    failed: set[int]
 
 
 class Trials:
@@ -53,6 +59,15 @@ class Trials:
         job = RunJob(program=solution.program, seed=self.seed if seed is None else seed)
         job["only"] = self.everything if only is None else list(only)
         return self._note_author_errors(self.pool.run(self.challenge.suite, job).facts)
+
+    def screen(self, solution: Submission) -> Screened:
+        """For code that should lose points: the large cases run only if it loses none on the others."""
+        light = self.run(solution, self.light)
+        failed = set(self.light) - passes(light)
+        if not self.heavy or self.points_lost(failed):
+            return Screened(light, None, failed)
+        heavy = self.run(solution, self.heavy)
+        return Screened(light, heavy, failed | (set(self.heavy) - passes(heavy)))
 
     def repeat(self, order: list[int]) -> RunFacts:
         """The first run again, on tests that were imported afresh."""
