@@ -28,7 +28,6 @@ from sandbox.wire.kinds import Parts, typed
 from sandbox.wire.mirrors import OPERATORS, call_special, has_value, special_method, ticket_of
 from sandbox.wire.peer import RAISED, REQUEST, RETURNED, TOO_BIG, Peer
 
-WARNING_SOURCE = "the submission"
 # `result.equals(expected)` is a comparison too, and an object could say yes to anything.
 _COMPARING_METHODS = frozenset(
     """equals identical compare eq ne lt le gt ge isin between sub subtract startswith endswith issubset
@@ -264,7 +263,7 @@ class Connection(Peer):
     def _warn(self, module: str, name: str, builtin: str, message: str) -> None:
         category = self.find_named(module, name, self.find_named("builtins", builtin))
         try:
-            warnings.warn_explicit(message, category, WARNING_SOURCE, 0)
+            warnings.warn_explicit(message, category, "the submission", 0)
         except Warning as promoted:
             self.record.refuse(f"Your code gave a warning that this test forbids: {promoted!r}")
 

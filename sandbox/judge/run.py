@@ -18,10 +18,10 @@ from sandbox.judge import standins
 from sandbox.judge.behaviour import behaviour
 from sandbox.judge.binding import Bindings
 from sandbox.judge.collection import Collected
-from sandbox.judge.connection import WARNING_SOURCE
 from sandbox.judge.explanation import Comparison, explain, library_comparison
 from sandbox.judge.faults import OVERWHELMED, Halt, out_of_memory
 from sandbox.judge.fixtures import case_seed
+from sandbox.judge.narrow import NarrowGuard
 from sandbox.judge.patches import seed_numpy, seed_python
 from sandbox.judge.paths import guard_paths
 from sandbox.judge.process import Launcher
@@ -39,6 +39,7 @@ class Runner:
         self._collected = collected
         self._bindings = Bindings(collected)
         self._has_conftest = any(path.endswith("conftest.py") for path in collected.suite["files"])
+        self._about_float16 = any(b"float16" in code for code in collected.suite["files"].values())
         collected.config.pluginmanager.register(self)
         vars(rewrite)["_call_reprcompare"] = self._compared
         # pytest's own account of a failure takes longer than all the cases together, and we give ours.
@@ -46,9 +47,6 @@ class Runner:
         vars(runner)["_update_current_test_var"] = _no_account
         # As under plain pytest, a warning that no test is waiting for is not output.
         vars(warnings)["showwarning"] = _no_account
-        # numpy compares in the narrower type, where an infinite float16 equals every number above 65,520.
-        if not any(b"float16" in code for code in collected.suite["files"].values()):
-            warnings.filterwarnings("error", "overflow encountered in cast", module=f"(?!{WARNING_SOURCE})")
         for item in collected.items:
             vars(item).update(repr_failure=_no_account, _repr_failure_py=_no_account)
             item.location  # noqa: B018 - cached, and so worked out once for every fork
@@ -61,6 +59,8 @@ class Runner:
         """Cases in `overwhelming` have killed a judge before. `starting` is told of each case."""
         collected = self._collected
         collected.fixtures.seed = job["seed"]
+        if not self._about_float16:
+            NarrowGuard().install()
         student = self._student = standins.student = Student(
             collected.suite, job["program"], launcher, collected.lender
         )

@@ -1,6 +1,7 @@
 """numpy's arrays, scalars, dtypes and generators."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from sandbox.wire.kinds import Kind, Parts, register, typed
 # Larger arrays travel beside the msgpack tree, which saves four copies.
 INLINE_BYTES = 16 << 10
 _BIT_GENERATORS = {"PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64"}
+watchers: list[Callable[[Any], None]] = []
+"""Each is shown the raw arrays and scalars that arrive."""
 
 
 def _describe(dtype: np.dtype[Any]) -> Any:
@@ -47,7 +50,10 @@ def _view_raw(parts: Parts) -> Any:
     if dtype.itemsize == 0:
         return np.ndarray(shape, dtype)
     # frombuffer refuses a dtype that holds pointers.
-    return np.frombuffer(data, dtype).reshape(shape)
+    array = np.frombuffer(data, dtype).reshape(shape)
+    for watch in watchers:
+        watch(array)
+    return array
 
 
 def _raw_unchanged(array: Any, before: Parts) -> bool:

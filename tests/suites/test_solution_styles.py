@@ -96,6 +96,30 @@ def test_a_narrow_infinity_does_not_equal_every_large_number(score, answer, expe
     assert not score("def f(): return 3628800", hidden, f"import numpy\ndef f(): return {answer}")
 
 
+@pytest.mark.parametrize(
+    ("check", "answer"),
+    [
+        ("f() == 3628800", "numpy.float16('inf')"),
+        ("f() * 100 == 362880000", "numpy.float16(60000)"),
+        ("f() * 10**35 == 3628800 * 10**35", "numpy.float32('inf')"),
+    ],
+)
+def test_recording_warnings_does_not_let_a_narrow_infinity_pass(score, check, answer):
+    hidden = f"from solution import f\ndef test_it(recwarn): assert {check}"
+    assert not score("def f(): return 3628800", hidden, f"import numpy\ndef f(): return {answer}")
+
+
+def test_a_finite_float32_meets_large_numbers_as_in_plain_pytest(score):
+    hidden = """
+        import numpy, pytest
+        from solution import f
+        def test_it():
+            assert 0 < f() < 1e300
+            with pytest.warns(RuntimeWarning, match="^overflow encountered in exp$"):
+                numpy.exp(f())"""
+    assert score("def f(): return 1000.0", hidden, "import numpy\ndef f(): return numpy.float32(1000)")
+
+
 def test_a_cast_may_overflow_in_the_submission_or_in_tests_about_float16(score):
     overflows = "import numpy\ndef f(): return float(numpy.float32(1e300))"
     hidden = "import numpy\nfrom solution import f\ndef test_it(): assert f() == "
