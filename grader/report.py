@@ -4,11 +4,15 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from sandbox.protocol import Verdict
+from sandbox.protocol import Mode, Verdict
 
 Status = Literal["graded", "rejected", "grader_error"]
 ErrorKind = Literal["sandbox", "challenge_load", "challenge"]
 NOT_YOUR_FAULT = "The grader could not finish, so there is no score. This is not a fault in your code."
+UNDER_REVIEW = (
+    "This score is not final. The grader's two runs of your code disagree, so a person will look, "
+    "and your score can only go up."
+)
 
 
 class Model(BaseModel):
@@ -88,8 +92,24 @@ class StudentCase(Model):
     evidence: Evidence | None = None
 
 
+class PlainRun(Model):
+    """What plain pytest made of a checked case. The submission shared that process and can forge this."""
+
+    verdict: Verdict
+    message: str | None = None
+    evidence: Evidence | None = None
+
+
 class Case(StudentCase):
     node_id: str = Field(description="pytest's id, with its parameters.")
+    mode: Mode | None = Field(default=None, description="How it was run. Null if it was not.")
+    disputed: bool = Field(default=False, description="It passed under plain pytest and not in isolation.")
+    ruling: Literal["accepted", "refused"] | None = Field(
+        default=None, description="What a person decided about a disputed case."
+    )
+    plain: PlainRun | None = Field(
+        default=None, description="The plain run of a checked case, where the two runs disagree."
+    )
     summary: str | None = Field(
         default=None, description="The verdict in words that neither the submission nor the case chose."
     )
@@ -126,7 +146,7 @@ class Provenance(Model):
 class Outcome(Model):
     """The fields that both views share."""
 
-    schema_version: Literal[1] = 1
+    schema_version: Literal[1, 2] = 2
     challenge: str
     title: str
     status: Status
@@ -140,6 +160,7 @@ class Outcome(Model):
     counterexample: Counterexample | None = None
     questions: list[Question] = []
     adjustments: list[Adjustment] = []
+    under_review: bool = Field(default=False, description="A disputed case waits for a person's ruling.")
     hidden_points: float | None = Field(
         default=None, description="Points that this report does not cover, as in `check`."
     )
@@ -175,6 +196,11 @@ class Report(Outcome):
     error_detail: str | None = Field(default=None, description="May quote hidden tests.")
     provenance: Provenance | None = None
 
+    @property
+    def in_process_points(self) -> float:
+        """The points that rest on cases which a determined student could forge."""
+        return round(sum(case.max_score for case in self.tests if case.mode == "in_process"), 9)
+
     def for_student(self) -> StudentReport:
         return StudentReport(
             challenge=self.challenge,
@@ -190,6 +216,7 @@ class Report(Outcome):
             counterexample=self.counterexample,
             questions=self.questions,
             adjustments=self.adjustments,
+            under_review=self.under_review,
             hidden_points=self.hidden_points,
             tests=[case.for_student() for case in self.tests],
         )

@@ -15,6 +15,8 @@ CONSTANT_ANSWERS = ("None", "0", "NaN", "an empty array", "an always-equal objec
 Verdict = Literal[
     "passed", "failed", "error", "time_limit", "memory_limit", "output_limit", "crashed", "not_run"
 ]
+Mode = Literal["exact", "checked", "in_process", "unchecked"]
+"""How a case is run: in isolation; both ways; in plain pytest; in isolation, as plain pytest cannot."""
 
 
 class Surface(TypedDict):
