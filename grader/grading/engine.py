@@ -96,6 +96,11 @@ class Grader:
         """What each case is worth. Raises SuiteError or SandboxError."""
         return self._scheme(challenge, self.pool.cases(challenge.suite))
 
+    def runtime(self, challenge: Challenge) -> dict[str, str]:
+        """What `provenance.versions` would be for a submission graded now. Raises SandboxError."""
+        needs = Needs.of(challenge.config.packages, challenge.config.limits.memory_mb)
+        return {"grader": __version__} | self.pool.describe(needs)["versions"]
+
     def _score(self, challenge: Challenge, submission: Submission, seed: int) -> Report:
         suite = challenge.suite
         if challenge.config.forbid:
@@ -155,10 +160,6 @@ class Grader:
     def _blank(
         self, challenge: Challenge, digest: str | None, seed: int, versions: dict[str, str] | None = None
     ) -> Report:
-        config = challenge.config
-        versions = (
-            versions or self.pool.describe(Needs.of(config.packages, config.limits.memory_mb))["versions"]
-        )
         return Report(
             challenge=challenge.name,
             title=challenge.title,
@@ -170,7 +171,7 @@ class Grader:
                 challenge_digest=challenge.digest,
                 submission_digest=digest,
                 seed=seed,
-                versions={"grader": __version__} | versions,
+                versions={"grader": __version__} | versions if versions else self.runtime(challenge),
             ),
         )
 
