@@ -39,11 +39,14 @@ inputs:
 
 outputs:
   status:
-    description: From grade, graded, rejected or grader_error.
+    description: From grade, graded, under_review, rejected or grader_error.
     value: ${{ steps.run.outputs.status }}
   score:
     description: From grade, the points earned. Empty unless the status is graded.
     value: ${{ steps.run.outputs.score }}
+  score-so-far:
+    description: From grade, the points earned without the disputed cases. Empty unless the status is under_review.
+    value: ${{ steps.run.outputs.score-so-far }}
   max-score:
     description: From grade, the points that there are.
     value: ${{ steps.run.outputs.max-score }}
@@ -115,7 +118,11 @@ runs:
             [[ ! -f $report ]] || "$home/bin/python" -I -c '
         import json, sys
         report = json.load(sys.stdin.buffer)
-        for key in ("status", "score", "max_score"):
+        keys = ["status", "score", "max_score"]
+        if report["under_review"]:
+            report.update(status="under_review", score=None, score_so_far=report["score"])
+            keys.append("score_so_far")
+        for key in keys:
             print(key.replace("_", "-"), "" if report[key] is None else report[key], sep="=")
         ' <"$report" >>"$GITHUB_OUTPUT"
             exit "$code"

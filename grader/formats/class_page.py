@@ -11,6 +11,8 @@ from grader.formats.class_summary import BINS, ClassSummary, Row, score_bin
 ROWS_AT_ONCE = 50
 """The rest are in the page but not laid out, which keeps a class of thousands quick."""
 GROUPS_SHOWN = 8
+NAMES_SHOWN = 12
+"""Under one disagreement. Its button lists everyone."""
 _SAFE_LINK = re.compile(r"https?://|[^:/?#]*(?:[/?#]|$)")
 
 
@@ -25,9 +27,12 @@ def class_body(summary: ClassSummary) -> Markup:
     return pages.fragment(
         "class.html",
         summary=summary,
-        rows=sorted(summary.rows, key=lambda row: (row.student.casefold(), row.student)),
+        rows=_by_student(summary.rows),
         statuses=Counter(row.status for row in summary.rows),
         late=sum(row.late for row in summary.rows),
+        under_review=sum(row.under_review for row in summary.rows),
+        disagreements=[(each, _by_student(each.rows)[:NAMES_SHOWN]) for each in summary.disagreements()],
+        kinds=wording.DISAGREEMENTS,
         histogram=list(zip(labels, summary.histogram(), strict=True)),
         cases=sorted(summary.cases.values(), key=lambda rate: (rate.percent, rate.detail)),
         groups=groups[:GROUPS_SHOWN],
@@ -35,15 +40,22 @@ def class_body(summary: ClassSummary) -> Markup:
         group_numbers={group.key: number for number, group in enumerate(groups, 1)},
         rows_at_once=ROWS_AT_ONCE,
         unscored=wording.UNSCORED,
+        forgeable=wording.forgeable,
         some=wording.some,
         tags=_tags,
         link=_link,
     )
 
 
+def _by_student(rows: list[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: (row.student.casefold(), row.student))
+
+
 def _tags(row: Row) -> str:
     """What the page's buttons filter by."""
-    tags = [row.status, *(mistake.key for mistake in row.mistakes)]
+    tags = [row.status, *(mistake.key for mistake in row.mistakes), *row.disagreements]
+    if row.under_review:
+        tags.append("under_review")
     if row.percent is not None:
         tags.append(f"bin{score_bin(row.percent)}")
     if row.group:

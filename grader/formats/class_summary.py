@@ -1,13 +1,13 @@
 """A class's results, gathered one report at a time. No report is kept: a student costs one small row."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from statistics import fmean, median
 
 from grader.formats import wording
-from grader.report import Case, Report, Status
+from grader.report import Case, PlainRun, Report, Status
 
 BINS = 11
 """Tenths of the points, and full marks in a bin of their own."""
@@ -56,6 +56,18 @@ class Rate:
 
 
 @dataclass(slots=True)
+class Disagreement:
+    """One case on which the two runs disagree in one way, and for whom."""
+
+    key: str
+    kind: wording.Disagreement
+    title: str
+    node_id: str
+    rows: list["Row"] = field(default_factory=list)
+    example: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(slots=True)
 class Row:
     student: str
     name: str
@@ -63,10 +75,14 @@ class Row:
     status: Status
     score: float | None
     percent: float | None
+    """None without a final score."""
     links: tuple[tuple[str, str], ...]
     mistakes: tuple[Mistake, ...] = ()
     group: Group | None = None
     message: str = ""
+    under_review: bool = False
+    disagreements: tuple[str, ...] = ()
+    """Their keys."""
 
 
 @dataclass
@@ -75,11 +91,13 @@ class ClassSummary:
 
     title: str = ""
     max_score: float = 0
+    in_process_points: float = 0
     rows: list[Row] = field(default_factory=list)
     cases: dict[str, Rate] = field(default_factory=dict)
     questions: dict[str, Rate] = field(default_factory=dict)
     _mistakes: dict[tuple[str, str], Mistake] = field(default_factory=dict)
     _groups: dict[str, Group] = field(default_factory=dict)
+    _disagreements: dict[str, Disagreement] = field(default_factory=dict)
 
     def add(
         self,
@@ -93,15 +111,19 @@ class ClassSummary:
         """`links` maps a label to a quoted URL. The first should lead to the code and the full report."""
         self.title = self.title or report.title
         self.max_score = max(self.max_score, report.max_score)
-        row = Row(
-            student, name, late, report.status, report.score, report.percent, tuple((links or {}).items())
-        )
+        self.in_process_points = max(self.in_process_points, report.in_process_points)
+        percent = None if report.under_review else report.percent
+        row = Row(student, name, late, report.status, report.score, percent, tuple((links or {}).items()))
         self.rows.append(row)
         if report.status != "graded":
             row.message = (report.message or "")[:_EXAMPLE_LENGTH] if report.status == "rejected" else ""
             return
-        self._add_rates(report)
+        row.under_review = report.under_review
+        row.disagreements = tuple(self._add_disagreements(report, row))
         row.mistakes = self._add_mistakes(report)
+        if report.under_review:
+            return
+        self._add_rates(report)
         if not row.mistakes:
             row.group = self._add_to_group([case for case in report.tests if case.verdict != "passed"])
 
@@ -112,13 +134,20 @@ class ClassSummary:
         shared = (group for group in self._groups.values() if group.students > 1)
         return sorted(shared, key=lambda group: (-group.students, group.key))
 
+    def disagreements(self) -> list[Disagreement]:
+        """Those that wait for a ruling come first."""
+        return sorted(
+            self._disagreements.values(),
+            key=lambda each: (each.kind != "disputed", -len(each.rows), each.key),
+        )
+
     def histogram(self) -> list[int]:
         found = Counter(score_bin(row.percent) for row in self.rows if row.percent is not None)
         return [found[position] for position in range(BINS)]
 
     def averages(self) -> tuple[float, float] | None:
-        """The median and the mean of those who have a score."""
-        scores = [row.score for row in self.rows if row.score is not None]
+        """The median and the mean of those who have a score that is not under review."""
+        scores = [row.score for row in self.rows if row.score is not None and not row.under_review]
         return (median(scores), fmean(scores)) if scores else None
 
     def _add_rates(self, report: Report) -> None:
@@ -134,6 +163,17 @@ class ClassSummary:
             rate = self.questions.setdefault(question.name, Rate(question.name))
             if question.score is not None:
                 rate.add(question.score, question.max_score)
+
+    def _add_disagreements(self, report: Report, row: Row) -> Iterator[str]:
+        for case in report.tests:
+            if kind := wording.disagreement(case):
+                key = _key((case.id, kind))
+                found = self._disagreements.setdefault(key, Disagreement(key, kind, case.title, case.node_id))
+                found.rows.append(row)
+                found.node_id = min(found.node_id, case.node_id)
+                example = _example(case.plain if case.plain and kind == "isolation_only" else case)
+                found.example = min(filter(None, (found.example, example)))
+                yield key
 
     def _add_mistakes(self, report: Report) -> tuple[Mistake, ...]:
         found: dict[tuple[str, str], tuple[str, str]] = {}
@@ -169,7 +209,7 @@ def _key(value: object) -> str:
     return blake2b(ascii(value).encode(), digest_size=6).hexdigest()
 
 
-def _example(case: Case) -> tuple[tuple[str, str], ...]:
+def _example(case: Case | PlainRun) -> tuple[tuple[str, str], ...]:
     call, expected, actual = (
         (case.evidence.call, case.evidence.expected, case.evidence.actual) if case.evidence else (None,) * 3
     )

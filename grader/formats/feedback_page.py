@@ -21,7 +21,7 @@ def report_body(report: AnyReport, submission: Submission | None = None, *, stud
     return pages.fragment(
         "report.html",
         story=story,
-        percent=report.percent,
+        percent=None if report.under_review else report.percent,
         instructor=report.view == "instructor",
         student=student,
         listing=Listing(submission, entries),

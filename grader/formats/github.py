@@ -7,7 +7,7 @@ from pathlib import Path
 
 from grader.formats import markdown, wording
 from grader.formats.escaping import one_line, visible, without_commands
-from grader.formats.outline import Entry, case_entry, failing_cases, fix_first
+from grader.formats.outline import Entry, case_entry, failing_cases, fix_first, review
 from grader.formats.terminal import entry_text
 from grader.report import AnyReport, Frame
 
@@ -44,6 +44,7 @@ def _append_summary(report: AnyReport, path: Path) -> None:
 
 
 def _annotations(report: AnyReport, submission_path: Path) -> list[str]:
+    level = "warning" if report.under_review else "notice" if (report.percent or 0) >= 100 else "error"
     commands: dict[str, str] = {}
     for entry in _entries(report):
         frames = next((fact.frames for fact in entry.facts if fact.frames), ())
@@ -53,12 +54,12 @@ def _annotations(report: AnyReport, submission_path: Path) -> list[str]:
         text = (entry_text(entry) or entry.status)[:_MAX_ANNOTATION_LENGTH]
         # One annotation for a line, or for a repeated case, keeps the ten for different faults.
         key = str(place) if "line" in place else entry.title if entry.tone == "bad" else entry.title + text
-        level = "notice" if (report.percent or 0) >= 100 else "error"
         commands.setdefault(key, f"::{level} {head}::{_data(text)}")
     return list(commands.values())
 
 
 def _entries(report: AnyReport) -> Iterator[Entry]:
+    yield from review(report)
     yield from fix_first(report)
     yield from map(case_entry, sorted(failing_cases(report), key=lambda case: case.hidden))
 

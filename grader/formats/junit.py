@@ -13,7 +13,11 @@ from grader.report import AnyReport, Case, StudentCase
 
 def render(report: AnyReport) -> str:
     suite = Element("testsuite", name=one_line(report.challenge))
-    _properties(suite, status=report.status, score=report.score, max_score=report.max_score)
+    if report.under_review:
+        _properties(suite, status="under_review", score_so_far=report.score, max_score=report.max_score)
+        _add_review(suite, report)
+    else:
+        _properties(suite, status=report.status, score=report.score, max_score=report.max_score)
     if any(fix_first(report)):
         _add_submission(suite, report)
     if report.status == "graded":
@@ -31,13 +35,21 @@ def render(report: AnyReport) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{without_commands(body, "&#91;")}\n'
 
 
+def _add_review(suite: Element, report: AnyReport) -> None:
+    """An error and not a failure: as after a grader error, the grade is not known yet."""
+    element = SubElement(suite, "testcase", classname=one_line(report.challenge), name="Under review")
+    error = SubElement(element, "error", type="under_review", message=wording.headline(report))
+    error.text = wording.review_notice(report)
+
+
 def _add_submission(suite: Element, report: AnyReport) -> None:
     """CI pages show nothing but cases, so what concerns the whole submission becomes one."""
     story = outline(report)
     text = outline_text(replace(story, sections=[s for s in story.sections if s.key in ("first", "notes")]))
     name = "The grader" if report.status == "grader_error" else "Your submission"
     element = SubElement(suite, "testcase", classname=one_line(report.challenge), name=name)
-    if (report.percent or 0) >= 100:  # Advice must not turn full marks red.
+    # Advice must not turn full marks red, nor what may yet be full marks.
+    if report.under_review or (report.percent or 0) >= 100:
         SubElement(element, "system-out").text = text
     else:
         tag = "error" if report.status == "grader_error" else "failure"
@@ -51,16 +63,26 @@ def _add_case(suite: Element, challenge: str, case: StudentCase, name: str, expl
         element.set("time", f"{case.cpu_seconds:.3f}")
     if case.evidence and case.evidence.traceback:
         element.set("file", one_line(case.evidence.traceback[-1].file))
-    _properties(element, id=case.id, question=case.question, score=case.score, max_score=case.max_score)
-    label = wording.VERDICTS[case.verdict]
+    mode = case.mode if isinstance(case, Case) else None
+    _properties(
+        element, id=case.id, question=case.question, score=case.score, max_score=case.max_score, mode=mode
+    )
+    label, disagreement = wording.VERDICTS[case.verdict], wording.disagreement(case)
     if case.verdict == "not_run" and explained:
         SubElement(element, "skipped", message=label)
+    elif disagreement == "disputed":
+        SubElement(element, "error", type=disagreement, message=disagreement).text = _body(case)
     elif case.verdict != "passed":
-        # GitLab shows the body and ignores the attributes, so the body says everything.
-        entry = case_entry(case)
         tag = "failure" if case.verdict in ("failed", "not_run") else "error"
-        text = f"{entry.status}\n{entry_text(entry)}".strip()
-        SubElement(element, tag, type=case.verdict, message=label).text = text
+        SubElement(element, tag, type=case.verdict, message=label).text = _body(case)
+    elif disagreement:
+        SubElement(element, "system-out").text = _body(case)
+
+
+def _body(case: StudentCase) -> str:
+    """GitLab shows the body and ignores the attributes, so the body says everything."""
+    entry = case_entry(case)
+    return f"{entry.status}\n{entry_text(entry)}".strip()
 
 
 def _properties(parent: Element, **values: str | float | None) -> None:

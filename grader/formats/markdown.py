@@ -49,7 +49,7 @@ def _heading(entry: Entry) -> str:
 
 def _fact(fact: Fact) -> str:
     label = f"**{fact.label}:**"
-    if fact.kind in ("prose", "hint"):
+    if fact.kind in ("prose", "hint", "verdict"):
         return f"{label} {_inline(fact.text)}"
     if fact.kind == "code" and len(fact.text) <= 80 and not re.search(r"[\n`]|\s\s|^\s|\s$", fact.text):
         return f"{label} `{visible(fact.text)}`" if fact.text else label

@@ -3,6 +3,7 @@
 The text here is raw: each format escapes it.
 """
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -19,8 +20,8 @@ IN_FULL = 5
 class Fact:
     label: str
     text: str
-    kind: Literal["prose", "code", "paste", "hint"] = "prose"
-    """`code` keeps its spacing. `paste` must also survive being copied into Python."""
+    kind: Literal["prose", "code", "paste", "hint", "verdict"] = "prose"
+    """`code` keeps its spacing. `paste` must also survive being copied. A `verdict` heads a run's facts."""
     frames: Sequence[Frame] = ()
     """Set when `text` is a traceback, for formats that can link to the lines."""
 
@@ -38,7 +39,18 @@ class Entry:
 
 @dataclass(slots=True)
 class Section:
-    key: Literal["first", "public", "hidden", "passed", "questions", "adjustments", "notes", "run"]
+    key: Literal[
+        "review",
+        "disagreed",
+        "first",
+        "public",
+        "hidden",
+        "passed",
+        "questions",
+        "adjustments",
+        "notes",
+        "run",
+    ]
     heading: str
     entries: list[Entry]
 
@@ -53,14 +65,19 @@ class Outline:
 
 
 def outline(report: AnyReport) -> Outline:
-    failing = failing_cases(report)
+    disagreed = [case_entry(case) for case in report.tests if wording.disagreement(case)]
+    failing = [case for case in failing_cases(report) if not wording.disagreement(case)]
     passed = [case for case in report.tests if case.verdict == "passed"]
     first = list(fix_first(report))
+    # A student cannot tell which case is disputed, and that one may need no fixing.
+    to_fix = "not passed so far" if report.under_review and report.view == "student" else "to fix"
     sections = [
+        Section("review", "Under review", list(review(report))),
+        Section("disagreed", "Where the two runs disagree", disagreed),
         Section("first", "What happened" if report.status == "grader_error" else "Fix this first", first),
-        Section("public", "Public cases to fix", _failures([c for c in failing if not c.hidden])),
-        Section("hidden", "Hidden cases to fix", _failures([c for c in failing if c.hidden])),
-        Section("passed", "Passed", _passes(passed)),
+        Section("public", f"Public cases {to_fix}", _failures([c for c in failing if not c.hidden])),
+        Section("hidden", f"Hidden cases {to_fix}", _failures([c for c in failing if c.hidden])),
+        Section("passed", "Passed", _passes([case for case in passed if not wording.disagreement(case)])),
         Section(
             "questions", "Questions", [Entry(q.name, wording.question_score(q)) for q in report.questions]
         ),
@@ -69,7 +86,7 @@ def outline(report: AnyReport) -> Outline:
         Section("run", "This run", _run(report) if isinstance(report, Report) else []),
     ]
     tone: Tone = "good" if len(passed) == len(report.tests) and not report.problems else "bad"
-    if report.status != "graded":
+    if report.status != "graded" or report.under_review:
         tone = "bad" if report.status == "rejected" else "plain"
     return Outline(
         title=report.title,
@@ -86,6 +103,12 @@ def failing_cases(report: AnyReport) -> list[StudentCase]:
         return []
     skip = ("passed", "not_run") if report.message or report.problems else ("passed",)
     return [case for case in report.tests if case.verdict not in skip]
+
+
+def review(report: AnyReport) -> Iterator[Entry]:
+    """The one notice that the score is not final."""
+    if report.under_review:
+        yield Entry("", text=wording.review_notice(report))
 
 
 def fix_first(report: AnyReport) -> Iterator[Entry]:
@@ -113,13 +136,39 @@ def fix_first(report: AnyReport) -> Iterator[Entry]:
 
 def case_entry(case: StudentCase) -> Entry:
     """One case with everything that its view holds."""
-    facts = _evidence(case.evidence) if case.evidence else []
+    tone: Tone = "good" if case.verdict == "passed" else "bad"
+    if isinstance(case, Case) and (kind := wording.disagreement(case)):
+        status = f"{wording.DISAGREEMENTS[kind]}, {wording.points(case.score, case.max_score)}"
+        facts = [*_both_runs(case), Fact("Test", case.node_id, "code")]
+        return Entry(case.title, status, "", facts, "plain" if kind == "disputed" else tone)
+    facts = _evidence(case.evidence)
     if case.hint:
         facts.append(Fact("Hint", case.hint, "hint"))
     if isinstance(case, Case):
         facts.append(Fact("Test", case.node_id, "code"))
-    tone: Tone = "good" if case.verdict == "passed" else "bad"
+        if case.mode in ("in_process", "unchecked"):
+            facts.append(Fact("Run", wording.MODES[case.mode]))
     return Entry(case.title, _status([case]), case.message or "", facts, tone)
+
+
+def _both_runs(case: Case) -> list[Fact]:
+    """Each run's verdict, and under the one that did not pass, its evidence."""
+    if case.disputed:
+        verdict = "did not pass" if case.verdict == "passed" else wording.VERDICTS[case.verdict]
+        isolated = _run_facts("Isolated", verdict, case.message, case.evidence)
+        return [*isolated, Fact("Plain run", "passed", "verdict")]
+    assert case.plain
+    plain = case.plain
+    verdict = wording.VERDICTS[plain.verdict]
+    return [
+        Fact("Isolated", "passed", "verdict"),
+        *_run_facts("Plain run", verdict, plain.message, plain.evidence),
+    ]
+
+
+def _run_facts(run: str, verdict: str, message: str | None, evidence: Evidence | None) -> list[Fact]:
+    said = [Fact("Message", message, "code" if "\n" in message else "prose")] if message else []
+    return [Fact(run, verdict, "verdict"), *said, *_evidence(evidence)]
 
 
 def _remarks(report: AnyReport, passed: int) -> Iterator[str]:
@@ -137,13 +186,17 @@ def _remarks(report: AnyReport, passed: int) -> Iterator[str]:
         yield f"A person has yet to mark {wording.count(waiting, 'point')}."
     if report.hidden_points:
         yield f"Still hidden, and not counted here: {wording.count(report.hidden_points, 'point')}."
+    if isinstance(report, Report) and report.in_process_points:
+        yield wording.forgeable(report.in_process_points)
 
 
 def _where(frames: Sequence[Frame]) -> list[Fact]:
     return [Fact("Where", wording.traceback(frames), "code", frames)] if frames else []
 
 
-def _evidence(evidence: Evidence) -> list[Fact]:
+def _evidence(evidence: Evidence | None) -> list[Fact]:
+    if evidence is None:
+        return []
     difference = evidence.difference or ""
     facts = [
         Fact("Call", evidence.call or "", "code"),
@@ -207,7 +260,11 @@ def _passes(cases: Sequence[StudentCase]) -> list[Entry]:
     groups: dict[str, list[StudentCase]] = {}
     for case in cases:
         groups.setdefault(case.title, []).append(case)
-    return [Entry(title, _status(group), tone="good") for title, group in groups.items()]
+    entries = []
+    for title, group in groups.items():
+        forgeable = any(isinstance(case, Case) and case.mode == "in_process" for case in group)
+        entries.append(Entry(title, _status(group) + (", in_process" if forgeable else ""), tone="good"))
+    return entries
 
 
 def _adjustments(report: AnyReport) -> Iterator[Entry]:
@@ -218,7 +275,9 @@ def _adjustments(report: AnyReport) -> Iterator[Entry]:
 
 
 def _run(report: Report) -> list[Entry]:
-    facts = [Fact("Sandbox", report.sandbox or "")]
+    modes = Counter(case.mode for case in report.tests)
+    ran = [f"{modes[mode]} {words}" for mode, words in wording.MODES.items() if modes[mode]]
+    facts = [Fact("Sandbox", report.sandbox or ""), Fact("Cases run", "; ".join(ran))]
     if source := report.provenance:
         facts += [
             Fact("Seed", str(source.seed)),

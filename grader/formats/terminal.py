@@ -18,6 +18,7 @@ _SCREEN = 24
 _PASSES_LISTED = 8
 _LABEL_WIDTH = 12
 _COLOURS = {"good": "green", "bad": "red", "plain": "yellow"}
+_FACT_STYLES = {"hint": "yellow", "verdict": "bold"}
 _PLAIN_MARKS = {"good": "+ ", "bad": "x ", "plain": ""}
 _MARKS = {"good": "✓ ", "bad": "✗ ", "plain": ""}
 
@@ -125,7 +126,7 @@ class _Layout:
         if fact.kind == "code":
             lines = [[(" " * margin, ""), (line, "")] for line in visible(fact.text).split("\n")]
         else:
-            lines = list(self.prose(fact.text, margin, "yellow" if fact.kind == "hint" else ""))
+            lines = list(self.prose(fact.text, margin, _FACT_STYLES.get(fact.kind, "")))
         lines[0][0] = (f"{' ' * indent}{fact.label}:".ljust(margin), "dim")
         yield from lines
 

@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Literal
 
-from grader.report import AnyReport, Frame, Question, StudentCase
-from sandbox.protocol import Verdict
+from grader.report import UNDER_REVIEW, AnyReport, Case, Frame, Question, Report, StudentCase
+from sandbox.protocol import Mode, Verdict
 
 VERDICTS: dict[Verdict, str] = {
     "passed": "passed",
@@ -34,6 +35,23 @@ PROBLEM_NAMES = {
 }
 """The same, as an instructor counts them."""
 UNSCORED = {"rejected": "Not accepted", "grader_error": "No score: the grader failed"}
+MODES: dict[Mode, str] = {
+    "exact": "in isolation",
+    "checked": "in isolation and under plain pytest",
+    "in_process": "under plain pytest alone (in_process)",
+    "unchecked": "in isolation, unchecked (the reference cannot pass the confined plain run)",
+}
+Disagreement = Literal["disputed", "accepted", "refused", "isolation_only"]
+DISAGREEMENTS: dict[Disagreement, str] = {
+    "disputed": "disputed",
+    "accepted": "disputed and accepted",
+    "refused": "disputed and refused",
+    "isolation_only": "passed only in isolation",
+}
+_CHECK_UNDER_REVIEW = (
+    "This score is not final. The grader's two runs of your code disagree. Nobody else sees this check, "
+    "but if they disagree on the work that you hand in, a person will look, and your score can only go up."
+)
 
 
 def number(value: float) -> str:
@@ -58,7 +76,34 @@ def headline(report: AnyReport) -> str:
     if report.score is None:
         return UNSCORED.get(report.status, "No score")
     scope = "" if report.hidden_points is None else " on the public tests"
-    return f"{number(report.score)} of {count(report.max_score, 'point')}{scope}"
+    so_far = " so far" if report.under_review else ""
+    return f"{number(report.score)} of {count(report.max_score, 'point')}{scope}{so_far}"
+
+
+def disagreement(case: StudentCase) -> Disagreement | None:
+    """How a case's two runs disagree, if they do. The student's view never tells."""
+    if not isinstance(case, Case):
+        return None
+    if case.disputed:
+        return case.ruling or "disputed"
+    return "isolation_only" if case.plain and case.plain.verdict != "passed" else None
+
+
+def review_notice(report: AnyReport) -> str:
+    """What a report that is under review says to its reader."""
+    if not isinstance(report, Report):
+        return UNDER_REVIEW if report.hidden_points is None else _CHECK_UNDER_REVIEW
+    waiting = sum(disagreement(case) == "disputed" for case in report.tests)
+    return (
+        f"This score is not final: {count(waiting, 'case')} passed under plain pytest and not in isolation. "
+        "Either isolation cannot carry what the code does, or the code fools the test. "
+        "Read the code, then accept or refuse each disputed case, or mark it in_process and regrade."
+    )
+
+
+def forgeable(in_process_points: float) -> str:
+    worth = count(in_process_points, "point")
+    return f"Cases marked in_process, which a student could forge, are worth {worth}."
 
 
 def question_score(question: Question) -> str:

@@ -9,6 +9,7 @@ from grader.report import (
     Diagnosis,
     Evidence,
     Frame,
+    PlainRun,
     Problem,
     Provenance,
     Question,
@@ -140,6 +141,14 @@ def saying(text):
             case(text, "failed", **fields),
             case(text, "error", hidden=True, summary=text, **fields),
             case(text),
+            case(text, "failed", number=2, disputed=True, **fields),
+            case(
+                text,
+                "failed",
+                number=3,
+                message=text,
+                plain=PlainRun(verdict="error", message=text, evidence=evidence),
+            ),
         ],
         challenge=text,
         title=text,
@@ -184,3 +193,38 @@ def class_of(size):
         links = {"Report": f"reports/{student}.html", "Feedback": f"feedback/{student}.html"}
         summary.add(reports[n % 20], student, name=f"Student {n}", late=n % 25 == 3, links=links)
     return summary
+
+
+def disputed_case(title="Halves a number", *, hidden=True, **fields):
+    evidence = Evidence(call=f"half({SECRET if hidden else 3})", expected="1.5", actual="<Anything>")
+    defaults = {
+        "mode": "checked",
+        "disputed": True,
+        "plain": PlainRun(verdict="passed"),
+        "message": "assert <Anything> == 1.5",
+        "summary": "Your code gave a wrong answer.",
+        "evidence": evidence,
+    }
+    return case(title, fields.pop("verdict", "failed"), hidden=hidden, **defaults | fields)
+
+
+def under_review():
+    """One case of each kind: disputed, passed only in isolation, plainly failed, and in_process."""
+    plain = PlainRun(
+        verdict="failed", message="The file was left open.", evidence=Evidence(check="assert log.closed")
+    )
+    tests = [
+        case("Whole numbers", mode="exact"),
+        case("Extends the class", mode="in_process"),
+        disputed_case(),
+        case(
+            "Closes its file",
+            "failed",
+            hidden=True,
+            mode="checked",
+            plain=plain,
+            summary="Your code gave a wrong answer.",
+        ),
+        case("Reads the clock", "failed", mode="unchecked", message="assert 0 == 1"),
+    ]
+    return report(tests, under_review=True)

@@ -1,5 +1,5 @@
 import pytest
-from sample_reports import DIVISION, SOURCE, SUBMISSION, case, class_of, report, saying, typical
+from sample_reports import DIVISION, SOURCE, SUBMISSION, case, class_of, report, saying, typical, under_review
 
 from grader.formats import class_page, feedback_page, listing, pages, render
 from grader.formats.class_summary import ClassSummary
@@ -141,6 +141,20 @@ def test_a_large_class_is_searched_sorted_and_filtered_by_keyboard(visit):
         assert status.text_content() == f"Showing 50 of {total}"
     page.locator("#clear").press("Enter")
     assert status.text_content() == "Showing 50 of 5000"
+
+
+def test_disputes_lead_to_their_students(visit):
+    summary = class_of(20)
+    for student in ("t2", "t1"):
+        summary.add(under_review(), student, links={"Report": f"{student}.html"})
+    page = visit(class_page.render(summary))
+    disputed = page.locator("#disagreements li").first
+    assert disputed.locator("a").all_text_contents() == ["t1", "t2"]
+    for button in (disputed.locator("button"), page.locator("[data-tag=under_review]")):
+        button.press("Enter")
+        assert students(page) == ["t1", "t2"]
+        assert page.locator("tbody td").first.text_content() == "2 so far"
+        page.locator("#clear").press("Enter")
 
 
 def test_without_scripts_every_student_is_listed(visit):
