@@ -44,7 +44,8 @@ def grade_command(
 ) -> None:
     """Grade SUBMISSION (a .py, .ipynb, .zip or folder) against CHALLENGE (a name or a folder).
 
-    Exits with 0 at or above --min-percent, 1 below it, 2 for wrong usage and 3 if the grader failed.
+    Exits with 0 at or above --min-percent, 1 below it, 2 for wrong usage, 3 if the grader failed and 4 if
+    the score is under review.
     """
     with warm_pool(sandbox, challenge, workers=1, wait=False) as pool:
         from grader.challenge.model import load_challenge

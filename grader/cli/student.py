@@ -76,7 +76,7 @@ def check_command(
     """Run the public tests on your code in the work folder DIR. Needs no Docker.
 
     There is no sandbox, so use it only on your own code. Exits with 0 at or above --min-percent of the
-    public points, 1 below it, 2 for wrong usage and 3 if the grader failed.
+    public points, 1 below it, 2 for wrong usage, 3 if the grader failed and 4 if its two runs disagree.
     """
     folder = find_work_folder(path)
 

@@ -71,7 +71,8 @@ def submit_command(
     """Hand in the work folder DIR, or one .py, .ipynb or .zip, and print the report.
 
     Uses GRADER_URL and GRADER_TOKEN, or else `grader login`. Exits with 0 at or above --min-percent, 1 below
-    it or if the work was not accepted, 2 for wrong usage and 3 if the server or the grader failed.
+    it or if the work was not accepted, 2 for wrong usage, 3 if the server or the grader failed and 4 if
+    the score is under review.
     """
     from grader.client import handing_in
 
