@@ -46,12 +46,19 @@ class Row:
             raise self.error(f"{name} is {repr(cell) if cell else 'empty'}. Give a number such as 2 or 1.5.")
         return Fraction(text.replace(",", "."))
 
+    def check_width(self) -> None:
+        if any(cell.strip() for cell in self.cells[self.sheet.width :]):
+            raise self.error(
+                "there are more cells than the header has names. "
+                f'Name every column, and put "quotes" around a cell that holds {self.sheet.delimiter!r}.'
+            )
+
     def error(self, message: str) -> InputError:
         return InputError(f"{self.sheet.source}, line {self.line}: {message}")
 
 
 class Sheet:
-    def __init__(self, source: str, text: str, delimiter: str, header_at: int) -> None:
+    def __init__(self, source: str, text: str, delimiter: str, header_at: int, ragged: bool = False) -> None:
         self.source = source
         self.delimiter = delimiter
         self._bom = "\ufeff" if text.startswith("\ufeff") else ""
@@ -61,9 +68,12 @@ class Sheet:
         self._indexes: dict[str, list[int]] = {}
         for index, name in enumerate(self.header):
             self._indexes.setdefault(_column_key(name), []).append(index)
-        self._width = max(index for index, name in enumerate(self.header) if name) + 1
+        self.width = max(index for index, name in enumerate(self.header) if name) + 1
         self.rows = [row for row in self._all[header_at + 1 :] if self._is_data(row)]
         """Those below the header that are not blank."""
+        if not ragged:
+            for row in self.rows:
+                row.check_width()
 
     def index(self, column: str) -> int | None:
         """Letter case, spaces and underscores do not matter."""
@@ -85,27 +95,25 @@ class Sheet:
         return self._bom + out.getvalue()
 
     def _is_data(self, row: Row) -> bool:
-        if any(cell.strip() for cell in row.cells[self._width :]):
-            raise row.error(
-                "there are more cells than the header has names. "
-                f'Name every column, and put "quotes" around a cell that holds {self.delimiter!r}.'
-            )
         cells = [cell.strip() for cell in row.cells]
         return any(cells) and cells != self.header
 
 
-def read_sheet(path: Path, *headers: Sequence[str]) -> Sheet:
-    """Reads a CSV file whose header holds all the columns of one of `headers`. A title may precede it."""
+def read_sheet(path: Path, *headers: Sequence[str], ragged: bool = False) -> Sheet:
+    """Reads a CSV file whose header holds all the columns of one of `headers`. A title may precede it.
+
+    With `ragged`, a row that is too wide is left to the caller's `check_width`.
+    """
     try:
         text = path.read_bytes().decode("utf-8")
     except UnicodeDecodeError:
         raise InputError(f'{path} is not UTF-8 text. Save it again as "CSV UTF-8".') from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    return parse_sheet(text, str(path), *headers)
+    return parse_sheet(text, str(path), *headers, ragged=ragged)
 
 
-def parse_sheet(text: str, source: str, *headers: Sequence[str]) -> Sheet:
+def parse_sheet(text: str, source: str, *headers: Sequence[str], ragged: bool = False) -> Sheet:
     """The delimiter is the one that makes the header appear: counting would trip over decimal commas."""
     for header in headers:
         wanted = set(map(_column_key, header))
@@ -117,7 +125,7 @@ def parse_sheet(text: str, source: str, *headers: Sequence[str]) -> Sheet:
         ]
         if found:
             header_at, _, delimiter = min(found)
-            return Sheet(source, text, delimiter, header_at)
+            return Sheet(source, text, delimiter, header_at, ragged)
     first = next((line for line in text.removeprefix("\ufeff").splitlines() if line.strip()), None)
     raise InputError(
         f"{source} needs a header row with the columns {'; or '.join(', '.join(h) for h in headers[:2])}. "
