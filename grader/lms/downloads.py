@@ -46,6 +46,10 @@ class Entry:
     """The path in a feedback zip by which the LMS knows this student; None if it takes none for them."""
     parts: Sequence[_Part] = field(default=(), repr=False, compare=False)
 
+    def members(self) -> Iterator[Member]:
+        """Every file of the attempt, as it was handed in."""
+        return _members(self.parts, self.lms)
+
     def load(self, modules: Sequence[str]) -> Submission:
         """Raises `Rejected` for the student's fault, and `InputError` if the download cannot be read."""
         parts, notes = _canvas_files(self.parts, modules) if self.lms == "canvas" else (self.parts, [])
