@@ -120,6 +120,8 @@ class Case(StudentCase):
     )
 
     def for_student(self) -> StudentCase:
+        # The isolated run's failure is kept for the instructor. It would tell which case was disputed.
+        silent = self.ruling == "accepted"
         return StudentCase(
             id=self.id,
             title=self.title,
@@ -129,8 +131,8 @@ class Case(StudentCase):
             max_score=self.max_score,
             question=self.question,
             hint=self.hint,
-            message=self.summary if self.hidden else self.message,
-            evidence=None if self.hidden else self.evidence,
+            message=None if silent else self.summary if self.hidden else self.message,
+            evidence=None if silent or self.hidden else self.evidence,
         )
 
 
