@@ -1,5 +1,5 @@
 # The sandbox image. The grader builds it on first use; see docs/operators.md.
-ARG BASE_IMAGE=python:3.11-slim-bookworm
+ARG BASE_IMAGE=python:3.14-slim-trixie
 FROM ${BASE_IMAGE}
 ENV PATH=/opt/venv/bin:$PATH
 
@@ -16,3 +16,9 @@ RUN if [ -s /opt/packages.txt ]; then /opt/venv/bin/pip install --no-cache-dir -
 
 COPY sandbox /opt/grader/sandbox
 RUN /opt/venv/bin/python -m compileall -q /opt/grader
+
+# A challenge's `python`, which a base image that the operator chose may not have.
+ARG WANTED_PYTHON=
+RUN found=$(python -c 'import sys; print(*sys.version_info[:2], sep=".")'); \
+    [ "${WANTED_PYTHON:-$found}" = "$found" ] || { echo "ERROR: This challenge needs Python $WANTED_PYTHON," \
+    "and the base image has $found. Write {python} for the version in GRADER_BASE_IMAGE."; exit 1; }

@@ -21,8 +21,9 @@ import click
 from workload import CASES, Workload, make_workload
 
 from grader.notices import notify
+from sandbox.host.build import build_image
 from sandbox.host.container import connect
-from sandbox.host.image import build_image, image_tag
+from sandbox.host.image import image_tag
 from sandbox.host.pool import default_size
 from sandbox.host.transport import ENVIRONMENT
 

@@ -1,5 +1,5 @@
 # The course server and its workers. Build it from the repository's root.
-ARG BASE_IMAGE=python:3.11-slim-bookworm
+ARG BASE_IMAGE=python:3.14-slim-trixie
 FROM ${BASE_IMAGE}
 ENV PATH=/opt/venv/bin:$PATH
 

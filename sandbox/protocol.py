@@ -30,6 +30,8 @@ class Surface(TypedDict):
 
 class Suite(TypedDict):
     key: str
+    python: str | None
+    """The version that the challenge asks for, such as "3.13"."""
     files: dict[str, bytes]
     module: str
     """The one that `run_script` runs."""

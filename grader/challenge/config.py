@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from grader.challenge.catalog import read_toml
 from grader.errors import ChallengeError
+from sandbox.host.pythons import PYTHONS
 
 
 class Settings(BaseModel):
@@ -50,6 +51,7 @@ class Config(Settings):
     title: str = Field(min_length=1)
     order: int | None = None
     module: str = "solution"
+    python: str | None = None
     packages: list[str] = []
     forbid: list[Annotated[str, Field(pattern=r"^\w+(\.\w+)*$")]] = []
     limits: Limits = Field(default_factory=Limits)
@@ -63,6 +65,14 @@ class Config(Settings):
         if name in sys.stdlib_module_names or name in {"reference", "conftest", "numpy", "pytest", "sandbox"}:
             raise ValueError(f"the tests could not tell {name} from the module of that name; choose another")
         return name
+
+    @field_validator("python", mode="before")
+    @classmethod
+    def _supported(cls, version: object) -> object:
+        if version is not None and version not in PYTHONS:
+            choices = ", ".join(f'"{each}"' for each in PYTHONS)
+            raise ValueError(f"give one of {choices}, with the quotes")
+        return version
 
     @field_validator("packages")
     @classmethod

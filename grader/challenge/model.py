@@ -128,6 +128,7 @@ class Challenge:
 def make_suite(key: str, files: dict[str, bytes], config: Config, surface: Surface) -> Suite:
     return Suite(
         key=key,
+        python=config.python,
         files=files,
         module=config.module,
         packages=config.packages,

@@ -9,6 +9,7 @@ import click
 from grader.challenge import catalog
 from grader.notices import notify
 from sandbox.host.pool import Choice, Needs, Pool
+from sandbox.host.pythons import PYTHONS
 
 sandbox_option = click.option(
     "--sandbox",
@@ -34,9 +35,11 @@ def warm_pool(
     try:
         # An image is built only for packages that have been checked. Loading the challenge names any fault.
         with suppress(AttributeError):
-            if not settings.get("packages"):
+            if not settings.get("packages") and settings.get("python") in (None, *PYTHONS):
                 memory_mb = settings.get("limits", {}).get("memory_mb", 0)
-                pool.warm(Needs.of((), memory_mb if isinstance(memory_mb, int) else 0))
+                pool.warm(
+                    Needs.of((), memory_mb if isinstance(memory_mb, int) else 0, settings.get("python"))
+                )
         yield pool
     except BaseException:
         pool.close()

@@ -26,7 +26,7 @@ _SCHEMES_KEPT = 64
 class Grader:
     """Keeps sandboxes warm over many calls. Threads may share one; `workers` submissions run at once."""
 
-    def __init__(self, sandbox: Choice | Pool = "auto", workers: int | None = None) -> None:
+    def __init__(self, sandbox: Choice | Pool | None = None, workers: int | None = None) -> None:
         self.pool = sandbox if isinstance(sandbox, Pool) else Pool(sandbox, workers, notify)
         self._feedback = Feedback(self.pool)
         self._schemes: dict[str, Scheme] = {}
@@ -98,7 +98,7 @@ class Grader:
 
     def runtime(self, challenge: Challenge) -> dict[str, str]:
         """What `provenance.versions` would be for a submission graded now. Raises SandboxError."""
-        needs = Needs.of(challenge.config.packages, challenge.config.limits.memory_mb)
+        needs = Needs.of_suite(challenge.suite)
         return {"grader": __version__} | self.pool.describe(needs)["versions"]
 
     def _score(self, challenge: Challenge, submission: Submission, seed: int) -> Report:
@@ -184,7 +184,7 @@ def read_or_reject(path: Path, challenge: Challenge) -> Submission | Rejected:
 
 
 def grade(
-    challenge: Challenge | Location, submission: Location, *, sandbox: Choice = "auto", seed: int = 0
+    challenge: Challenge | Location, submission: Location, *, sandbox: Choice | None = None, seed: int = 0
 ) -> Report:
     """Grades one submission in a sandbox of its own. For many, keep a `Grader`."""
     with Grader(sandbox, workers=1) as grader:

@@ -19,7 +19,8 @@ def warm_judge(work_folder: Path) -> Iterator[Pool]:
         with suppress(InputError, AttributeError, TypeError, ValueError):
             settings = catalog.read_toml(work_folder / catalog.CONFIG_FILE)
             packages = sorted(set(map(str, settings.get("packages", []))))
-            pool.warm(Needs.of(packages, int(settings.get("limits", {}).get("memory_mb", 0))))
+            memory_mb = int(settings.get("limits", {}).get("memory_mb", 0))
+            pool.warm(Needs.of(packages, memory_mb, settings.get("python")))
         yield pool
     finally:
         pool.close(wait=False)

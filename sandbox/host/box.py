@@ -24,7 +24,12 @@ class Box:
     """Creating one does not wait for it to be ready."""
 
     def __init__(
-        self, backend: Backend, packages: Sequence[str], memory_mb: int, notify: Callable[[str], None]
+        self,
+        backend: Backend,
+        packages: Sequence[str],
+        memory_mb: int,
+        python: str | None,
+        notify: Callable[[str], None],
     ) -> None:
         self.backend = backend
         self.spent = False
@@ -34,7 +39,7 @@ class Box:
         if backend == "docker":
             from sandbox.host.container import Container
 
-            self.transport = Container(packages, memory_mb, notify)
+            self.transport = Container(packages, memory_mb, python, notify)
             return
         if backend == "native" and sys.platform != "linux":
             raise SandboxError("The native sandbox needs Linux.")

@@ -3,9 +3,10 @@
 import os
 from collections.abc import Callable, Sequence
 from threading import Condition, Lock, Semaphore, Thread
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar, cast, get_args
 
 from sandbox.host.box import Backend, Box, Greeting, Lost
+from sandbox.host.pythons import OWN_PYTHON
 from sandbox.protocol import (
     CaseInfo,
     RunFacts,
@@ -28,10 +29,16 @@ class Needs(NamedTuple):
 
     packages: tuple[str, ...] = ()
     memory_mb: int = _DEFAULT_MEMORY_MB
+    python: str | None = None
+    """None takes what the back end has by default."""
 
     @classmethod
-    def of(cls, packages: Sequence[str], memory_mb: int) -> "Needs":
-        return cls(tuple(packages), max(memory_mb, _DEFAULT_MEMORY_MB))
+    def of(cls, packages: Sequence[str], memory_mb: int, python: str | None) -> "Needs":
+        return cls(tuple(packages), max(memory_mb, _DEFAULT_MEMORY_MB), python)
+
+    @classmethod
+    def of_suite(cls, suite: Suite) -> "Needs":
+        return cls.of(suite["packages"], suite["memory_mb"], suite["python"])
 
 
 class Ran(NamedTuple):
@@ -44,10 +51,20 @@ def default_size() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def _resolve(choice: Choice | None) -> Choice:
+    """With no choice made, GRADER_SANDBOX makes it."""
+    name = choice or os.environ.get("GRADER_SANDBOX") or "auto"
+    if name not in get_args(Choice):
+        source = "The sandbox" if choice else "GRADER_SANDBOX"
+        raise ValueError(f"{source} must be one of {', '.join(get_args(Choice))}, and is {name!r}.")
+    return cast(Choice, name)
+
+
 class Pool:
     """Safe to share between threads. At most `size` jobs run at once."""
 
-    def __init__(self, choice: Choice, size: int | None, notify: Callable[[str], None]) -> None:
+    def __init__(self, choice: Choice | None, size: int | None, notify: Callable[[str], None]) -> None:
+        choice = _resolve(choice)
         self.size = size or default_size()
         self.backend: Backend | None = None if choice == "auto" else choice
         self._notify = notify
@@ -169,6 +186,11 @@ class Pool:
         return self._start(self.backend, needs)
 
     def _start(self, backend: Backend, needs: Needs) -> Box:
+        if backend == "native" and needs.python not in (None, OWN_PYTHON):
+            raise SandboxError(
+                f"This challenge needs Python {needs.python}, and the native sandbox has the grader's own, "
+                f"{OWN_PYTHON}. Install the grader on Python {needs.python}, or use Docker."
+            )
         box = None
         with self._lock:
             self._starting += 1
@@ -187,27 +209,36 @@ class Pool:
 
     def _choose(self, needs: Needs) -> Box:
         """Docker if it works, else native; never unsafe."""
-        reasons: list[str] = []
-        backend: Backend
-        for backend in ("docker", "native"):
-            box = None
-            try:
-                box = self._start(backend, needs)
-                box.ready()
-            except SandboxError as error:
-                if box:
-                    self._discard(box)
-                reasons.append(str(error))
-                continue
-            if reasons:
-                self._notify(f"Using the native sandbox. {reasons[0]}")
-            self.backend = backend
-            return box
-        raise SandboxError(
-            f"There is no sandbox to run code in. {' '.join(reasons)} Install and start Docker "
-            "(https://docs.docker.com/get-docker/), or use Linux 5.13 or newer with libseccomp2."
-        )
+        from sandbox.host.container import recent_build_failure
+
+        try:
+            if not (failure := recent_build_failure(needs.packages, needs.python)):
+                return self._adopt("docker", needs)
+            briefly = "Docker's image could not be built; `--sandbox docker` tries again."
+            reason = f"The sandbox image could not be built: {failure} `--sandbox docker` tries again."
+        except SandboxError as error:
+            briefly = reason = str(error)
+        try:
+            box = self._adopt("native", needs)
+        except SandboxError as error:
+            raise SandboxError(
+                f"There is no sandbox to run code in. {reason} {error} Install and start Docker "
+                "(https://docs.docker.com/get-docker/), or use Linux 5.13 or newer with libseccomp2."
+            ) from None
+        self._notify(f"Using the native sandbox. It has Python {OWN_PYTHON}. {briefly}")
+        return box
+
+    def _adopt(self, backend: Backend, needs: Needs) -> Box:
+        """Makes this the pool's back end, if a sandbox of it comes up."""
+        box = self._start(backend, needs)
+        try:
+            box.ready()
+        except SandboxError:
+            self._discard(box)
+            raise
+        self.backend = backend
+        return box
 
 
 def _needs(suite: Suite) -> Needs:
-    return Needs.of(suite["packages"], suite["memory_mb"])
+    return Needs.of_suite(suite)
