@@ -13,9 +13,11 @@ from grader.challenge.surface import read_surface
 from grader.digest import digest_files
 from grader.errors import ChallengeError
 from grader.submission.model import Submission
+from sandbox.host.pythons import OWN_PYTHON
 from sandbox.protocol import INPUTS_FILE, PUBLIC_TESTS, Suite, Surface
 
 MAX_MEGABYTES = 200
+_READ_BY = f"The grader reads this file with its own Python, {OWN_PYTHON}."
 _STARTERS = ("starter.py", "starter.ipynb", "starter")
 
 
@@ -183,4 +185,4 @@ def _parse(source: bytes, shown: str) -> ast.Module:
     try:
         return ast.parse(source)
     except SyntaxError as error:
-        raise ChallengeError(f"{shown}, line {error.lineno}: {error.msg}.") from None
+        raise ChallengeError(f"{shown}, line {error.lineno}: {error.msg}. {_READ_BY}") from None

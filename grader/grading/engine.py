@@ -10,6 +10,7 @@ from grader.challenge.model import Challenge, load_challenge
 from grader.errors import Rejected
 from grader.grading import reporting
 from grader.grading.feedback import Feedback
+from grader.grading.python_notes import note_graded_python
 from grader.grading.scoring import Scheme
 from grader.notices import notify
 from grader.report import NOT_YOUR_FAULT, ErrorKind, Provenance, Report
@@ -68,6 +69,7 @@ class Grader:
             return self._error(
                 challenge, "sandbox", "" if isinstance(error, Lost) else str(error), str(error)
             )
+        report = note_graded_python(report, submission, challenge.config.python)
         return self.explain(challenge, submission, report, diagnose=diagnose, counterexample=counterexample)
 
     def explain(

@@ -2,11 +2,14 @@
 
 from grader.errors import InputError, Rejected
 from grader.grading import reporting
+from grader.grading.python_notes import note_checked_python
 from grader.report import NOT_YOUR_FAULT, Report, StudentReport
 from grader.student.public_scheme import select
 from grader.student.work_folder import WorkFolder
 from grader.submission.model import Submission
+from grader.submission.newer_syntax import find_newer_syntax
 from sandbox.host.pool import Pool
+from sandbox.host.pythons import DEFAULT_PYTHON
 from sandbox.protocol import RunJob, SandboxError, SuiteError
 
 
@@ -22,7 +25,8 @@ def check_work(
         sandbox="unsafe",
     )
     try:
-        return _check(pool, folder, work, question, blank).for_student()
+        report = _check(pool, folder, work, question, blank)
+        return note_checked_python(report, folder.config.python).for_student()
     except SuiteError as error:
         # Only public tests are here, so the details are no secret.
         raise InputError(
@@ -42,6 +46,8 @@ def _check(
     blank = blank.with_changes(max_score=scheme.max_score, hidden_points=hidden_points)
     if isinstance(work, Rejected):
         return blank.with_changes(message=str(work))
+    if too_new := find_newer_syntax(work, folder.config.python or DEFAULT_PYTHON):
+        return reporting.forbidden(blank, suite, cases, scheme, too_new, work)
     if folder.config.forbid:
         from grader.submission.forbid import find_forbidden
 

@@ -69,12 +69,15 @@ def test_a_sandbox_grades_on_the_python_asked_for_or_not_at_all(grader, make_cha
 
 @pytest.fixture
 def empty_registry():
-    """A registry on loopback that has no image, and the requests that it got."""
-    requests = []
+    """A registry on loopback that has no image, and the connections that it got."""
+    connections = []
 
     class Handler(http.server.BaseHTTPRequestHandler):
+        def setup(self):
+            connections.append(self.client_address)
+            super().setup()
+
         def do_GET(self):
-            requests.append(self.path)
             self.send_error(404)
 
         do_HEAD = do_GET
@@ -84,25 +87,25 @@ def empty_registry():
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"127.0.0.1:{server.server_port}", requests
+        yield f"127.0.0.1:{server.server_port}", connections
         server.shutdown()
 
 
 @pytest.mark.docker
 def test_auto_does_not_repeat_a_pull_that_failed(cli, make_challenge, empty_registry, tmp_path):
-    registry, requests = empty_registry
+    registry, connections = empty_registry
     env = {"GRADER_BASE_IMAGE": f"{registry}/python", "GRADER_CACHE": str(tmp_path / "cache")}
     challenge = make_challenge(DOUBLE, TEST)
 
     def pulls(*options, code=0):
-        requests.clear()
+        connections.clear()
         done = cli("grade", challenge, challenge / "reference.py", *options, env=env)
         assert done.returncode == code, done.stderr
-        assert ("Building" in done.stderr) == bool(requests)
-        if not requests:
+        assert ("Building" in done.stderr) == bool(connections)
+        if not connections:
             assert done.stderr.startswith(f"Using the native sandbox. It has Python {OWN_PYTHON}.")
             assert done.stderr.count("\n") == 1
-        return bool(requests)
+        return bool(connections)
 
     assert [pulls(), pulls(), pulls("--sandbox", "docker", code=3)] == [True, False, True]
     (failure,) = (tmp_path / "cache").glob("failed-build-*")
@@ -117,11 +120,11 @@ def test_auto_does_not_repeat_a_pull_that_failed(cli, make_challenge, empty_regi
 def test_a_missing_credential_helper_does_not_stop_the_build(
     cli, make_challenge, empty_registry, tmp_path, config
 ):
-    registry, requests = empty_registry
+    registry, connections = empty_registry
     (tmp_path / "config.json").write_text(json.dumps(config))
     env = {"GRADER_BASE_IMAGE": f"{registry}/python", "DOCKER_CONFIG": str(tmp_path)}
     challenge = make_challenge(DOUBLE, TEST)
     done = cli("grade", challenge, challenge / "reference.py", "--sandbox", "docker", env=env)
     assert "docker-credential-gone" in done.stderr
     assert "Traceback" not in done.stderr
-    assert requests, "the build got as far as its pull"
+    assert connections, "the build got as far as its pull"
