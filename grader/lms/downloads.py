@@ -18,6 +18,7 @@ from grader.submission.code import CODE_ENDING
 from grader.submission.listing import Member
 from grader.submission.model import Submission
 from grader.submission.reader import read_members
+from grader.submission.starter import NO_STARTER, Starter
 
 _Part = tuple[Label, Item]
 
@@ -50,11 +51,13 @@ class Entry:
         """Every file of the attempt, as it was handed in."""
         return _members(self.parts, self.lms)
 
-    def load(self, modules: Sequence[str]) -> Submission:
+    def load(self, modules: Sequence[str], starter: Starter = NO_STARTER) -> Submission:
         """Raises `Rejected` for the student's fault, and `InputError` if the download cannot be read."""
         parts, notes = _canvas_files(self.parts, modules) if self.lms == "canvas" else (self.parts, [])
         try:
-            submission = read_members(_members(parts, self.lms), modules)
+            submission = read_members(
+                _members(parts, self.lms), modules, starter, from_canvas=self.lms == "canvas"
+            )
         except OSError as error:
             raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from None
         return replace(submission, notes=[*notes, *submission.notes])

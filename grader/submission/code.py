@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.util import decode_source
 
 from grader.errors import Rejected
@@ -24,6 +25,12 @@ class Code:
     source: str
     cells: list[tuple[int, str]] | None = None
     notes: list[str] = field(default_factory=list)
+    is_unreadable: bool = False
+
+    @cached_property
+    def text(self) -> str:
+        """All of it: `source` lacks a notebook's cells that do not parse."""
+        return self.source if self.cells is None else "\n".join(code for _, code in self.cells)
 
 
 def read_code(path: str, content: bytes) -> Code:

@@ -2,12 +2,15 @@
 
 import ast
 import builtins
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import compress
+from typing import NamedTuple
 
 from grader.report import Frame, Problem
 from grader.submission.model import Submission
+from grader.submission.salvage import salvage
 from grader.submission.scopes import Scope, Use, imported_module, read_uses
-from grader.submission.syntax import parse
+from grader.submission.syntax import parse_any_version
 
 _MAX_PROBLEMS = 20
 _MAX_ALIAS_DEPTH = 60
@@ -21,15 +24,40 @@ _STAR_SHADOWS = {
 }
 
 
-def find_forbidden(submission: Submission, rules: Sequence[str]) -> list[Problem]:
-    """One problem for each line that reaches a forbidden name. Files that do not parse are skipped."""
+class _Piece(NamedTuple):
+    """A file, or a notebook's cell."""
+
+    path: str
+    cell: int | None
+    source: str
+    tree: ast.Module
+
+
+def find_forbidden(
+    submission: Submission, rules: Sequence[str], compiles: Callable[[list[str]], list[bool]] | None = None
+) -> list[Problem]:
+    """One problem for each line that reaches a forbidden name.
+
+    Code that cannot be parsed here is read line by line. It counts if `compiles` says that the sandbox's
+    Python takes it: a syntax error never runs, so it uses nothing. By default that Python is this one.
+    """
     if not rules:
         return []
+    sources = [(path, cell, code, parse_any_version(code)) for path, cell, code in submission.sources()]
+    pieces = [_Piece(path, cell, source, tree or salvage(source)) for path, cell, source, tree in sources]
+    problems = _problems(submission, rules, pieces)
+    unparsed = [source for _, _, source, tree in sources if not tree]
+    if problems and unparsed:
+        running = set(compress(unparsed, compiles(unparsed))) if compiles else set()
+        broken = set(unparsed) - running
+        return _problems(submission, rules, [piece for piece in pieces if piece.source not in broken])
+    return problems
+
+
+def _problems(submission: Submission, rules: Sequence[str], parsed: Sequence[_Piece]) -> list[Problem]:
     resolver = _Resolver(rules)
     pieces = [
-        (path, cell, source.split("\n"), resolver.add(path, tree))
-        for path, cell, source in _sources(submission)
-        if (tree := parse(source))
+        (path, cell, source.split("\n"), resolver.add(path, tree)) for path, cell, source, tree in parsed
     ]
     problems = []
     for path, cell, lines, uses in pieces:
@@ -40,14 +68,6 @@ def find_forbidden(submission: Submission, rules: Sequence[str]) -> list[Problem
             message = f"This challenge does not allow `{rule}`. Solve it without."
             problems.append(Problem(kind="forbidden", message=message, traceback=[frame]))
     return problems[:_MAX_PROBLEMS]
-
-
-def _sources(submission: Submission) -> Iterator[tuple[str, int | None, str]]:
-    for path, content in sorted(submission.files.items()):
-        if path in submission.cells:
-            yield from ((path, number, code) for number, code in submission.cells[path])
-        elif path.endswith(".py") and path not in submission.unused:
-            yield path, None, content.decode("utf-8-sig", "replace")
 
 
 def _package(path: str) -> str:

@@ -5,10 +5,12 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from grader.submission.syntax import parse
+from grader.submission.syntax import parse, parse_any_version
 
 _RUNS_FILES = {"__import__", "import_module", "exec", "run_path", "run_module", "spec_from_file_location"}
-_IMPORT_LINE = re.compile(r"^[ \t]*((?:from [\w.]+ )?import [\w., *]+)", re.MULTILINE)
+_IMPORT = re.compile(
+    r"(?:^|[;:])[ \t]*(?:\w+ )??((?:from [\w.]+ )?import (?:[\w., *]+|\([\w\s,]+\)))", re.MULTILINE
+)
 
 
 class ImportGraph:
@@ -47,7 +49,9 @@ def imports_any(source: str, modules: Iterable[str]) -> bool:
 
 def _nodes(source: str) -> list[ast.AST]:
     # A syntax error elsewhere in a file must not change which file is graded.
-    trees = [tree] if (tree := parse(source)) else map(parse, _IMPORT_LINE.findall(source))
+    if tree := parse_any_version(source):
+        return list(ast.walk(tree))
+    trees = map(parse, [*_IMPORT.findall(source), *(name for name in _RUNS_FILES if f"{name}(" in source)])
     return [node for tree in trees if tree for node in ast.walk(tree)]
 
 

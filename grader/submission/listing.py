@@ -3,6 +3,8 @@
 import os
 import re
 import stat
+import struct
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +18,8 @@ from grader.submission import limits
 from grader.submission.clutter import is_clutter, without_clutter
 
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
+_UTF8_FLAG = 0x800
+_UNICODE_PATH = struct.pack("<H", 0x7075)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +67,22 @@ def is_file(info: zipfile.ZipInfo) -> bool:
 
 def zip_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Member:
     is_link = stat.S_ISLNK(info.external_attr >> 16)
-    return Member(info.filename, info.file_size, partial(_read_zipped, archive, info), is_link)
+    return Member(zipped_name(info), info.file_size, partial(_read_zipped, archive, info), is_link)
+
+
+def zipped_name(info: zipfile.ZipInfo) -> str:
+    """zipfile takes a name without the UTF-8 flag for cp437, but macOS and Info-ZIP write UTF-8 unflagged."""
+    if info.flag_bits & _UTF8_FLAG or info.filename.isascii():
+        return info.filename
+    stored = info.orig_filename.encode("cp437")
+    # Some tools put the true name in an extra field, which zipfile reads only from Python 3.12 on.
+    _, found, field = info.extra.partition(_UNICODE_PATH)
+    if found and field[2:7] == struct.pack("<BL", 1, zlib.crc32(stored)):
+        stored = field[7 : 2 + int.from_bytes(field[:2], "little")]
+    try:
+        return stored.decode()
+    except UnicodeDecodeError:
+        return info.filename
 
 
 def tidy(members: Iterable[Member]) -> list[Member]:
@@ -80,7 +99,8 @@ def tidy(members: Iterable[Member]) -> list[Member]:
 
 
 def _relative_path(name: str) -> str:
-    path = name.replace("\\", "/").encode(errors="replace").decode()
+    # macOS decomposes accents, and then finds the file by either spelling. Linux does not.
+    path = unicodedata.normalize("NFC", name.replace("\\", "/").encode(errors="replace").decode())
     parts = [part for part in path.split("/") if part not in ("", ".")]
     if ".." in parts or re.match(r"/|[A-Za-z]:/", path):
         raise Rejected(
@@ -96,7 +116,7 @@ def _check_depth(depth: int) -> None:
 
 
 def _read_zipped(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
-    shown = info.filename[:100]
+    shown = zipped_name(info)[:100]
     if info.flag_bits & 1:
         raise Rejected(f"{shown} is protected by a password. Zip it again without one.")
     # zipfile bounds what it inflates for these two methods alone.

@@ -3,6 +3,7 @@
 import re
 
 from grader.submission.syntax import parse
+from grader.submission.tokens import end_of_statement
 
 # These run their body once, in the notebook's own namespace. `%%timeit` does not.
 _KEEPS_BODY = re.compile(r"%%(time|capture|prun)(\s|$)")
@@ -23,7 +24,6 @@ _NOTEBOOK_IMPORT = re.compile(
     r"(?:#.*)?$",
     re.MULTILINE,
 )
-_TOKEN = re.compile(r"""\\.|\\$|'''|\"\"\"|['"#()\[\]{}]""")
 
 
 def plain_python(cell: str) -> tuple[str, list[str]]:
@@ -48,54 +48,27 @@ def _without_margin(lines: list[str]) -> list[str]:
 
 
 def _without_line_magics(lines: list[str]) -> tuple[str, list[str]]:
-    plain, skipped = [], []
-    statement, magic_continues = _Statement(), False
-    for line in lines:
-        if magic_continues:
-            magic_continues, line = line.endswith("\\"), ""
-        elif not statement.is_open:
-            indent, text = _indent(line), line.lstrip()
-            if timed := _TIMED.match(text):
-                text = (timed["target"] or "") + timed["code"]
-                line = indent + text
-            if _MAGIC.match(text) or _NOTEBOOK_IMPORT.match(line):
-                skipped.append(text.strip())
-                magic_continues, line = line.endswith("\\"), f"{indent}pass" if indent else ""
-        statement.feed(line)
-        plain.append(line)
+    """Only a line that starts a statement can be a magic."""
+    cell, plain, skipped = "\n".join(lines), [], []
+    at = number = 0
+    while number < len(lines):
+        line = lines[number]
+        indent, text = _indent(line), line.lstrip()
+        if timed := _TIMED.match(text):
+            text = (timed["target"] or "") + timed["code"]
+        if _MAGIC.match(text) or _NOTEBOOK_IMPORT.match(indent + text):
+            skipped.append(text.strip())
+            last = number
+            while lines[last].endswith("\\") and last + 1 < len(lines):
+                last += 1
+            end = at + len("\n".join(lines[number : last + 1]))
+            plain.append((f"{indent}pass" if indent else "") + "\n" * (last - number))
+        else:
+            end = end_of_statement(cell, at)
+            plain.append(indent + text + cell[at + len(line) : end])
+        at, number = end + 1, number + cell.count("\n", at, end) + 1
     return "\n".join(plain), skipped
 
 
 def _indent(line: str) -> str:
     return line[: len(line) - len(line.lstrip())]
-
-
-class _Statement:
-    """Tells whether the next line continues a statement. `tokenize` gives up at the first magic."""
-
-    def __init__(self) -> None:
-        self._quote = ""
-        self._brackets = 0
-        self._backslash = False
-
-    @property
-    def is_open(self) -> bool:
-        return bool(self._quote or self._brackets > 0 or self._backslash)
-
-    def feed(self, line: str) -> None:
-        self._backslash, position = False, 0
-        while found := _TOKEN.search(line, position):
-            token, position = found[0], found.end()
-            if token == "\\":
-                self._backslash = True
-            elif self._quote:
-                if token.startswith(self._quote):
-                    position, self._quote = found.start() + len(self._quote), ""
-            elif token == "#":
-                break
-            elif token[0] in "'\"":
-                self._quote = token
-            else:
-                self._brackets += (token in "([{") - (token in ")]}")
-        if len(self._quote) == 1 and not self._backslash:
-            self._quote = ""

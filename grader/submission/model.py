@@ -1,5 +1,6 @@
 """A submission, cleaned up and held in memory."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -23,18 +24,27 @@ class Submission:
     """Remarks for the student that cost no points, such as a skipped `!pip` line."""
     unused: frozenset[str] = frozenset()
     """Python files in `files` that the graded modules never import, such as a scratch file."""
+    supplied: frozenset[str] = frozenset()
+    """Paths in `files` that were not handed in, and are the starter's."""
 
     @cached_property
     def digest(self) -> str:
-        """Equal for two uploads that run the same code."""
-        return digest_files(
-            self.files
-            | {f"{path}#{n}": code.encode() for path, cells in self.cells.items() for n, code in cells}
-        )
+        """Equal for two uploads that run the same code. A correction to the starter does not change it."""
+        files = {path: content for path, content in self.files.items() if path not in self.supplied}
+        cells = {f"{path}#{n}": code.encode() for path in files for n, code in self.cells.get(path, ())}
+        return digest_files(files | cells)
 
     @property
     def program(self) -> Program:
         return Program(files=self.files, cells=self.cells)
+
+    def sources(self) -> Iterator[tuple[str, int | None, str]]:
+        """(path, cell number or None, source) for each file or cell that grading may run."""
+        for path, content in sorted(self.files.items()):
+            if path in self.cells:
+                yield from ((path, number, code) for number, code in self.cells[path])
+            elif path.endswith(".py") and path not in self.unused:
+                yield path, None, content.decode("utf-8-sig", "replace")
 
     def shown_name(self, path: str) -> str:
         return self.original_names.get(path, path)

@@ -3,7 +3,6 @@
 import ast
 import io
 import tokenize
-from collections.abc import Iterator
 
 from grader.report import Frame, Problem
 from grader.submission.model import Submission
@@ -21,7 +20,7 @@ def find_newer_syntax(submission: Submission, python: str) -> list[Problem]:
     if minor_version(python) >= minor_version(OWN_PYTHON):
         return []
     problems = []
-    for path, cell, source in _pieces(submission):
+    for path, cell, source in submission.sources():
         if parse(source) and (found := _first_newer(source, minor_version(python))):
             line, reason = found
             message = f"Your Python, {OWN_PYTHON}, reads this, but grading uses {python}. {reason}."
@@ -29,14 +28,6 @@ def find_newer_syntax(submission: Submission, python: str) -> list[Problem]:
             frame = Frame(file=submission.shown_name(path), cell=cell, line=line, code=code)
             problems.append(Problem(kind="syntax", message=message, traceback=[frame]))
     return problems
-
-
-def _pieces(submission: Submission) -> Iterator[tuple[str, int | None, str]]:
-    for path, content in submission.files.items():
-        if path in submission.cells:
-            yield from ((path, cell, source) for cell, source in submission.cells[path])
-        elif path.endswith(".py") and path not in submission.unused:
-            yield path, None, content.decode(errors="replace")
 
 
 def _first_newer(source: str, version: tuple[int, int]) -> tuple[int, str] | None:

@@ -7,7 +7,7 @@ from typing import Any
 from grader.errors import Rejected
 from grader.submission import limits
 from grader.submission.magics import plain_python
-from grader.submission.syntax import parse
+from grader.submission.syntax import parse_any_version
 
 _MAX_NOTES = 10
 _FUTURE_IMPORT = re.compile(r"^from __future__ import [\w, ]+(?:#.*)?$", re.MULTILINE)
@@ -35,7 +35,7 @@ def read_cells(path: str, content: bytes) -> tuple[list[tuple[int, str]], list[s
 
 def join_cells(cells: list[tuple[int, str]]) -> str:
     """The cells that parse, as one script."""
-    script = "".join(code.removesuffix("\n") + "\n\n" for _, code in cells if parse(code))
+    script = "".join(code.removesuffix("\n") + "\n\n" for _, code in cells if parse_any_version(code))
     # Any cell may start with one of these; in a script they must come first.
     futures = "".join(f"{line}\n" for line in _FUTURE_IMPORT.findall(script))
     return futures + _FUTURE_IMPORT.sub("", script)

@@ -4,6 +4,8 @@ import ast
 import threading
 import warnings
 
+from grader.submission.backport import as_older_python
+
 _FILE_NAME = "<submission>"
 # Python 3.11 keeps the parser's depth count per interpreter, and fails when two threads share it.
 _PARSING = threading.Lock()
@@ -12,8 +14,17 @@ warnings.filterwarnings("ignore", module=_FILE_NAME)
 
 
 def parse(source: str | bytes) -> ast.Module | None:
+    """As the Python that runs this does."""
     try:
         with _PARSING:
             return ast.parse(source, _FILE_NAME)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
+
+
+def parse_any_version(source: str) -> ast.Module | None:
+    """Also takes syntax that is newer than the host's, as the sandbox's Python may be."""
+    if tree := parse(source):
+        return tree
+    older = as_older_python(source)
+    return parse(older) if older != source else None

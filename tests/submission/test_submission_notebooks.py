@@ -1,11 +1,15 @@
 import json
+import shutil
+import zipfile
+from pathlib import Path
 
 import nbformat
 import pytest
 
 from grader.errors import Rejected
+from grader.lms.downloads import open_download
 from grader.submission.magics import plain_python
-from grader.submission.reader import read_upload
+from grader.submission.reader import read_submission, read_upload
 
 
 def notebook(*sources):
@@ -110,3 +114,25 @@ def test_an_import_that_only_a_notebook_has_does_not_cost_the_rest_of_its_cell(l
 )
 def test_other_imports_are_left_alone(cell):
     assert plain_python(cell) == (cell, [])
+
+
+@pytest.mark.parametrize("how", ["file", "folder", "zip", "download"])
+def test_a_20_mb_notebook_of_plots_is_read_and_its_plots_stay_out(how, tmp_path):
+    plot = {"output_type": "display_data", "data": {"image/png": "iVBORw0K" * 25_000}, "metadata": {}}
+    cells = [{"cell_type": "code", "source": f"x{n} = {n}", "outputs": [plot]} for n in range(105)]
+    path = tmp_path / "work/plots.ipynb"
+    path.parent.mkdir()
+    path.write_text(json.dumps({"cells": cells}))
+    assert path.stat().st_size > 20 << 20
+    packed = shutil.make_archive(tmp_path / "a_1_2_work", "zip", path.parent)
+    if how == "download":
+        with zipfile.ZipFile(tmp_path / "class.zip", "w") as archive:
+            archive.write(packed, "a_1_2_work.zip")
+            archive.write(path, "b_3_4_plots.ipynb")
+        with open_download(tmp_path / "class.zip") as download:
+            submissions = [entry.load(["solution"]) for entry in download.entries]
+    else:
+        given = {"file": path, "folder": path.parent, "zip": Path(packed)}[how]
+        submissions = [read_submission(given, ["solution"])]
+    script = "".join(f"x{n} = {n}\n\n" for n in range(105)).encode()
+    assert {tuple(submission.files.items()) for submission in submissions} == {(("solution.py", script),)}

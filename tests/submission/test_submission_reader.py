@@ -120,7 +120,10 @@ def test_an_unreadable_scratch_file_costs_nothing(read):
         ({"solution (1).py": CODE, "solution_final.py": OTHER}, "not clear"),
         ({"solution (1).py": CODE, "old/solution.py": OTHER}, "not clear"),
         ({"a/solution.py": CODE, "b/solution.py": OTHER}, "not clear"),
-        ({"solution.py": CODE, "solution.ipynb": b'{"cells": []}'}, "not clear"),
+        (
+            {"solution.py": CODE, "solution.ipynb": b'{"cells": [{"cell_type": "code", "source": "f = 1"}]}'},
+            "not clear",
+        ),
         ({"main.py": b"import hw\nprint(hw.f())\n", "hw.py": CODE}, "not clear"),
         ({"solution.py": CODE, "final.zip": zipped({"solution.py": OTHER})}, "two different versions"),
         ({"answer.pdf": b"%PDF"}, "answer.pdf is a PDF.*solution.py"),
