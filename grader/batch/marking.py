@@ -93,7 +93,7 @@ class Marker:
 
     def _load(self, entry: Entry) -> Submission | Rejected:
         try:
-            return entry.load(self._challenge.modules)
+            return entry.load(self._challenge.modules, self._challenge.starter)
         except Rejected as reason:
             return reason
 

@@ -13,6 +13,7 @@ from grader.challenge.surface import read_surface
 from grader.digest import digest_files
 from grader.errors import ChallengeError
 from grader.submission.model import Submission
+from grader.submission.starter import Starter
 from sandbox.host.pythons import OWN_PYTHON
 from sandbox.protocol import INPUTS_FILE, PUBLIC_TESTS, Suite, Surface
 
@@ -51,6 +52,14 @@ class Challenge:
         if "starter.ipynb" in self.files:
             return {f"{self.config.module}.ipynb": self.files["starter.ipynb"]}
         return self._solution_files("starter")
+
+    @cached_property
+    def starter(self) -> Starter:
+        """What the reader of submissions needs to know."""
+        given = self.starter_files
+        differing = [path for path, content in self.reference.files.items() if given.get(path) != content]
+        to_write = {_module_name(path).partition(".")[0] for path in differing}
+        return Starter(given, self.surface["names"], sorted(set(self.modules) - to_write) if to_write else ())
 
     @cached_property
     def modules(self) -> list[str]:

@@ -139,7 +139,7 @@ class Crew:
             scored = records.report_of(connection, job.submission)
         explained = None
         if scored.provenance and scored.provenance.challenge_digest == job.version:
-            work = read_upload(job.files, version.challenge.modules)
+            work = read_upload(job.files, version.challenge.modules, version.challenge.starter)
             explained = self._grader.explain(version.challenge, work, scored)
         if not self._stopped.is_set():
             self.queue.finish(job, explained)

@@ -72,7 +72,7 @@ def files_of(connection: Connection, submission: str) -> dict[str, bytes]:
 
 def read_or_refuse(files: Mapping[str, bytes], challenge: Challenge) -> Submission | Rejected:
     try:
-        return read_upload(files, challenge.modules)
+        return read_upload(files, challenge.modules, challenge.starter)
     except Rejected as reason:
         return reason
 

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -9,6 +10,7 @@ from grader import __version__
 from grader.challenge.model import Challenge, load_challenge
 from grader.errors import Rejected
 from grader.grading import reporting
+from grader.grading.compile_check import compiles_in_sandbox
 from grader.grading.feedback import Feedback
 from grader.grading.python_notes import note_graded_python
 from grader.grading.scoring import Scheme
@@ -108,7 +110,8 @@ class Grader:
         if challenge.config.forbid:
             from grader.submission.forbid import find_forbidden
 
-            if found := find_forbidden(submission, challenge.config.forbid):
+            compiles = partial(compiles_in_sandbox, self.pool, challenge)
+            if found := find_forbidden(submission, challenge.config.forbid, compiles):
                 blank = self._blank(challenge, submission.digest, seed)
                 return reporting.forbidden(
                     blank, suite, self.pool.cases(suite), self.scheme(challenge), found, submission
@@ -180,7 +183,7 @@ class Grader:
 
 def read_or_reject(path: Path, challenge: Challenge) -> Submission | Rejected:
     try:
-        return read_submission(path, challenge.modules)
+        return read_submission(path, challenge.modules, challenge.starter)
     except Rejected as reason:
         return reason
 

@@ -7,7 +7,7 @@ from grader.challenge.model import Challenge
 from grader.errors import ChallengeError, InputError
 from grader.grading.engine import Grader
 from grader.grading.scoring import Scheme
-from grader.student.manifest import VERSION, Manifest, Worth, fingerprint
+from grader.student.manifest import Manifest, Worth, fingerprint
 from sandbox.protocol import SandboxError, SuiteError
 
 _CONFTEST = Path(__file__).with_name("plain_pytest.py")
@@ -25,7 +25,7 @@ def handout_files(challenge: Challenge, grader: Grader) -> dict[str, bytes]:
     given = challenge.public_files | {"conftest.py": _CONFTEST.read_bytes()}
     worths = [(case, Worth(points=case["points"], question=case["question"])) for case in cases]
     manifest = Manifest(
-        version=VERSION,
+        version=1,
         challenge=challenge.name,
         **challenge.surface,
         public={case["node_id"]: worth for case, worth in worths if not case["hidden"]},
@@ -33,10 +33,9 @@ def handout_files(challenge: Challenge, grader: Grader) -> dict[str, bytes]:
             (worth for case, worth in worths if case["hidden"]), key=lambda w: (w.question or "", w.points)
         ),
         files={path: fingerprint(path, content) for path, content in sorted(given.items())},
-    )
-    return (
-        challenge.starter_files | given | {HANDOUT_FILE: f"{manifest.model_dump_json(indent=1)}\n".encode()}
-    )
+    ).with_starter(challenge.starter)
+    text = manifest.model_dump_json(indent=1, exclude_unset=True)
+    return challenge.starter_files | given | {HANDOUT_FILE: f"{text}\n".encode()}
 
 
 def local_handout(challenge: Challenge) -> dict[str, bytes]:

@@ -3,15 +3,17 @@
 import codecs
 import hashlib
 import json
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import ValidationError
+from pydantic import Base64Bytes, Field, ValidationError
 
 from grader.errors import InputError
 from grader.report import Model
 from grader.student.location import HOW_TO_RESTORE
+from grader.submission.starter import Starter
 
-VERSION: Literal[1] = 1
+VERSION = 2
+_MAX_STARTER_FILE_BYTES = 1 << 20
 
 
 class Worth(Model):
@@ -20,7 +22,8 @@ class Worth(Model):
 
 
 class Manifest(Model):
-    version: Literal[1]
+    version: Literal[1, 2]
+    """2 only with `starter`, so that graders which read only 1 can still check most hand-outs."""
     challenge: str
     names: dict[str, list[str]]
     methods: list[str]
@@ -31,6 +34,19 @@ class Manifest(Model):
     """Sorted, so that not even their order is told."""
     files: dict[str, str]
     """The fingerprint of each file in the hand-out, the starter aside."""
+    starter: dict[str, Base64Bytes] = Field(default_factory=dict)
+    """As it was handed out, since the work folder's copy gets edited."""
+    finished: list[str] = Field(default_factory=list)
+
+    def read_starter(self) -> Starter:
+        return Starter(self.starter, self.names, self.finished)
+
+    def with_starter(self, starter: Starter) -> Self:
+        if starter.is_one_stub:
+            return self
+        # The manifest is handed in with the folder, so it must stay small.
+        files = {path: c for path, c in starter.files.items() if len(c) <= _MAX_STARTER_FILE_BYTES}
+        return self.model_copy(update={"version": 2, "starter": files, "finished": list(starter.finished)})
 
 
 def fingerprint(path: str, content: bytes) -> str:

@@ -37,7 +37,8 @@ class WorkFolder:
 
     def read_work(self, path: Path) -> Submission | Rejected:
         try:
-            return read_submission(work_named_by(path, self.path, self.modules), self.modules)
+            work = work_named_by(path, self.path, self.modules)
+            return read_submission(work, self.modules, self.manifest.read_starter())
         except Rejected as reason:
             return reason
 

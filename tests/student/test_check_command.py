@@ -125,7 +125,7 @@ def test_an_empty_folder_of_work_is_rejected(cli, work):
         ("challenge.toml", None, "challenge.toml is missing"),
         ("handout.json", None, "handout.json is missing"),
         ("handout.json", "[]", "handout.json is damaged"),
-        ("handout.json", '{"version": 2}', "newer grader"),
+        ("handout.json", '{"version": 99}', "newer grader"),
     ],
 )
 def test_an_edited_or_missing_handout_file_is_named(work, name, content, message):
