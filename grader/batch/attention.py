@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from enum import StrEnum
 
+from grader.batch.folder import evidence_pages
 from grader.batch.marking import Marked
 from grader.formats import wording
-from grader.lms.adjustments import are_left_out
+from grader.results.rulings import name_cases
 
 _DETAIL_LENGTH = 200
 _LIMITS = {"time_limit", "memory_limit", "output_limit", "crashed"}
@@ -16,32 +17,40 @@ class Concern(StrEnum):
 
     FAILED = "The grader failed, so there is no score"
     FAILED_AGAIN = "The grader failed, so the earlier grade stands"
-    UNADJUSTED = "The adjustments do not fit the earlier grade that stands, and are left out"
+    DISPUTED = "A case passed under plain pytest and not in isolation"
+    CONTRADICTED = "A case passed in isolation and failed under plain pytest, so it earns nothing"
+    DISPUTE_DROPPED = "Newer work replaced a result whose disputed cases had no ruling"
+    UNADJUSTED = "The adjustments do not fit the result that counts, and are left out"
+    STALE = "The work changed after it was marked, so the grade is not final"
+    OVERTAKEN = "Newer work earns at least what an adjustment gave, which no longer applies"
     REJECTED = "Nothing gradable was handed in"
     ABSENT = "Not in this download, so the earlier grade stands"
-    OUTDATED = "Left out by --only, and graded with an earlier version of the challenge"
+    OUTDATED = "Not graded again, and graded with an earlier version of the challenge or the runtime"
     HELD = "The earlier, higher grade stands"
     NOTHING_RAN = "No case could run"
     LIMIT = "Ran into a limit or crashed"
     WAITING = "A manual question has no points yet"
 
 
-def concerns(marked: Marked, challenge_digest: str) -> Iterator[tuple[Concern, str]]:
+def concerns(marked: Marked) -> Iterator[tuple[Concern, str]]:
     """Each with its detail, which may be empty."""
     report, record = marked.report, marked.record
     if failure := marked.failure or (report if report.status == "grader_error" else None):
         detail = _short(failure.error_detail or "")
         yield Concern.FAILED if report.score is None else Concern.FAILED_AGAIN, detail
-    if are_left_out(report, record.adjustments):
-        yield Concern.UNADJUSTED, ""
+    yield from _disagreements(marked)
+    if record.reviewed.left_out:
+        yield Concern.UNADJUSTED, record.reviewed.left_out
+    for concern, marks in ((Concern.STALE, record.stale.open), (Concern.OVERTAKEN, record.stale.overtaken)):
+        if marks:
+            yield concern, f"{', '.join(map(str, marks))}; the work is now {record.to_mark.work}"
     if report.status == "rejected":
         yield Concern.REJECTED, _short(report.message or "")
     if marked.task.absent:
         yield Concern.ABSENT, ""
-    newest = (record.lower or record.result).report.provenance
-    if marked.task.skipped and newest and newest.challenge_digest != challenge_digest:
+    if marked.outdated and (marked.task.skipped or marked.task.absent):
         yield Concern.OUTDATED, ""
-    if record.lower:
+    if record.counting is record.kept:
         yield Concern.HELD, ""
     verdicts = {case.verdict for case in report.tests}
     misnamed = "passed" not in verdicts and any(problem.kind == "missing_name" for problem in report.problems)
@@ -49,8 +58,22 @@ def concerns(marked: Marked, challenge_digest: str) -> Iterator[tuple[Concern, s
         yield Concern.NOTHING_RAN, _short(report.problems[0].message)
     if limits := [words for verdict, words in wording.VERDICTS.items() if verdict in verdicts & _LIMITS]:
         yield Concern.LIMIT, ", ".join(limits)
-    if report.score is not None and (waiting := [q.name for q in report.questions if q.score is None]):
+    if waiting := record.reviewed.unmarked:
         yield Concern.WAITING, ", ".join(waiting)
+
+
+def _disagreements(marked: Marked) -> Iterator[tuple[Concern, str]]:
+    record, settled = marked.record, marked.task.history.settled
+    pages = " and ".join(evidence_pages(record))
+    if cases := record.reviewed.disputed:
+        yield Concern.DISPUTED, f"{name_cases(cases)}; both runs are in {pages}"
+    if cases := record.reviewed.contradicted:
+        yield Concern.CONTRADICTED, f"{name_cases(cases)}; both runs are in {pages}"
+    still_here = {result.code_digest for result in record.results}
+    for result in settled.results if settled else ():
+        if result.code_digest not in still_here and (before := record.review(result)).disputed:
+            most = wording.points(before.potential * result.report.max_score, result.report.max_score)
+            yield Concern.DISPUTE_DROPPED, f"{name_cases(before.disputed)}; it could have earned {most}"
 
 
 def _short(text: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from grader.batch import changes, folder
+from grader.batch import folder
 from grader.batch.attention import Concern
 from grader.batch.options import Options
 from grader.batch.roll import Roll
@@ -13,11 +13,17 @@ from grader.formats.escaping import one_line, without_commands
 from grader.lms.downloads import Download
 from grader.lms.feedback_zip import HOW_TO_UPLOAD
 from grader.lms.gradebook import Filled
+from grader.results import changes
 
 _MOST_LISTED = 25
 _ADVICE = {
     Concern.FAILED: "run the same command to try again",
     Concern.FAILED_AGAIN: "run the same command to try again",
+    Concern.DISPUTED: "read the code, then run again with --accept or --refuse [STUDENT:]CASE, "
+    "or mark the case in_process and run again",
+    Concern.DISPUTE_DROPPED: "to have it back, grade the earlier download again",
+    Concern.STALE: "put the new id in that row's `work` column to keep it, or change or delete the row",
+    Concern.HELD: "--allow-lower lets it go",
     Concern.ABSENT: "--forget-absent removes them",
     Concern.WAITING: "give them with --adjustments",
 }

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from urllib.parse import quote
 
 from grader.batch.options import Options
+from grader.batch.record import Record
+from grader.batch.store import damaged
 from grader.errors import InputError
 from grader.formats import feedback_page, render
 from grader.lms.downloads import Entry
 from grader.lms.feedback_zip import write_feedback_zip
-from grader.report import Report
-from grader.submission.model import Submission
 
 STORE = "batch.sqlite"
 GRADES = "grades.csv"
@@ -21,6 +22,8 @@ FEEDBACK_ZIP = "feedback.zip"
 _FOLDERS = ("reports", "feedback")
 _OURS = (GRADES, INDEX, GRADEBOOK, FEEDBACK_ZIP, *_FOLDERS)
 _REPORT, _REPORT_PAGE, _FEEDBACK = "reports/{}.json", "reports/{}.html", "feedback/{}.html"
+_OTHER_PAGE = "reports/not-counted/{}.html"
+_SQLITE_HEADER_BYTES = 100
 
 
 class Folder:
@@ -47,6 +50,7 @@ class Folder:
             with suppress(FileNotFoundError):
                 if path.read_bytes() == data:
                     return
+            path.parent.mkdir(exist_ok=True)
             self._unfinished.write_bytes(data)
             self._unfinished.replace(path)
 
@@ -54,14 +58,20 @@ class Folder:
         with _writing(self.path / name):
             (self.path / name).unlink(missing_ok=True)
 
-    def write_student(self, entry: Entry, report: Report, code: Submission | None) -> None:
+    def write_student(self, record: Record) -> None:
+        entry, report, code = record.entry, record.reviewed.report, record.counting.code
         student, name = entry.student, entry.name or entry.student
         self.write(_REPORT.format(student), render("json", report))
         self.write(_REPORT_PAGE.format(student), feedback_page.render(report, code, student=student))
         self.write(_FEEDBACK.format(student), feedback_page.render(report.for_student(), code, student=name))
+        if other := next((result for result in record.results if result is not record.counting), None):
+            page = feedback_page.render(record.review(other).report, other.code, student=student)
+            self.write(_OTHER_PAGE.format(student), page)
+        else:
+            self.remove(_OTHER_PAGE.format(student))
 
     def remove_student(self, student: str) -> None:
-        for name in (_REPORT, _REPORT_PAGE, _FEEDBACK):
+        for name in (_REPORT, _REPORT_PAGE, _OTHER_PAGE, _FEEDBACK):
             self.remove(name.format(student))
 
     def zip_feedback(self, entries: list[Entry]) -> list[str]:
@@ -76,6 +86,11 @@ def links(student: str) -> dict[str, str]:
     return {label: name.format(quote(student)) for label, name in names.items()}
 
 
+def evidence_pages(record: Record) -> list[str]:
+    """The instructor's pages for a student: with `--never-lower` there may be two results."""
+    return [name.format(record.entry.student) for name in (_REPORT_PAGE, _OTHER_PAGE)[: len(record.results)]]
+
+
 def check_place(options: Options, challenge: Path) -> None:
     """Refuses an --out that would overwrite the instructor's files, or be read as input on the next run."""
     out = options.out.resolve()
@@ -88,6 +103,11 @@ def check_place(options: Options, challenge: Path) -> None:
             raise InputError(f"{given} would be overwritten by the results. Move it, or give the original.")
     if not (out / STORE).exists() and (taken := [path.name for path in ours if path.exists()]):
         raise InputError(f"{options.out} has a {taken[0]} that no batch wrote. Choose another --out.")
+    # SQLite would take an emptied file for a new one, and delete the log beside it.
+    if (out / STORE).is_file() and (out / STORE).stat().st_size < _SQLITE_HEADER_BYTES:
+        traces = [out / GRADES, out / f"{STORE}-wal", *islice(out.glob("reports/*"), 1)]
+        if any(path.exists() for path in traces):
+            raise damaged(options.out / STORE, "it is empty")
 
 
 @contextmanager

@@ -6,15 +6,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from grader import __version__
-from grader.batch.changes import Change, compare, is_lower
 from grader.batch.options import Options
-from grader.batch.store import History, Record, Result
+from grader.batch.record import History, Record, Result
 from grader.challenge.model import Challenge
 from grader.errors import InputError, Rejected
 from grader.grading.engine import Grader
-from grader.lms.adjustments import apply_if_they_fit
 from grader.lms.downloads import Entry
-from grader.report import NOT_YOUR_FAULT, Adjustment, Report
+from grader.report import Report
+from grader.results.adjustments import Mark, attach
+from grader.results.changes import Change, compare
+from grader.results.counting import to_keep
+from grader.results.regrading import is_outdated, is_protected, runtime_of
+from grader.results.reports import error_report
+from grader.results.review import Decisions
+from grader.results.rulings import Ruling, merge
+from grader.results.work import NO_WORK, work_id
 from grader.submission.model import Submission
 
 
@@ -22,7 +28,9 @@ from grader.submission.model import Submission
 class Task:
     entry: Entry
     history: History
-    adjustments: Sequence[Adjustment]
+    marks: Sequence[Mark]
+    rulings: Sequence[Ruling] = ()
+    """Those made in this run."""
     absent: bool = False
     """Graded before, but not in this download."""
     skipped: bool = False
@@ -33,63 +41,86 @@ class Task:
 class Marked:
     task: Task
     record: Record
-    report: Report
-    """The one that counts, with its adjustments."""
     graded_now: bool
     failure: Report | None
     """This run's grader error, whether or not an earlier grade stands in its place."""
     change: Change | None
+    outdated: bool
+    changed: bool = True
+    """The store does not hold this record yet."""
+
+    @property
+    def report(self) -> Report:
+        """The one that counts, with its rulings and adjustments."""
+        return self.record.reviewed.report
 
 
 class Marker:
     """Safe to share between threads. It writes nothing."""
 
-    def __init__(self, grader: Grader, challenge: Challenge, options: Options) -> None:
+    def __init__(self, grader: Grader, challenge: Challenge, blank: Report, options: Options) -> None:
         self.threads = 2 * grader.pool.size
         """Enough that a submission is always read and waiting when a sandbox comes free."""
         self._grader = grader
         self._challenge = challenge
+        self._blank = blank
+        self._runtime = runtime_of(blank)
         self._options = options
-        self._max_score = grader.scheme(challenge).max_score
         # A score from `unsafe` could be faked, so it must not pass for one from a sandbox.
         confined = grader.pool.backend != "unsafe"
         self._setting = (__version__, challenge.digest, options.seed, options.counterexamples, confined)
 
     def mark(self, task: Task) -> Marked:
-        latest = task.history.latest
-        if latest and (task.absent or task.skipped):
-            return _marked(task, replace(latest, adjustments=task.adjustments), False, None)
+        marked = self._mark(task)
+        return replace(marked, changed=marked.record != task.history.latest)
+
+    def _mark(self, task: Task) -> Marked:
+        if task.history.latest and (task.absent or task.skipped):
+            return self._marked(task, _as_before(task, task.history.latest), False, None)
         result, graded_now = self._result(task)
+        task = replace(task, history=task.history.knowing(result))
+        latest = task.history.latest
         failure = result.report if result.report.status == "grader_error" else None
-        record = Record(task.entry, result, task.adjustments)
+        if failure and latest and latest.reviewed.automatic.status == "graded":
+            return self._marked(task, _as_before(task, latest), graded_now, failure)
+        record = Record(task.entry, result, _decisions(task, None if failure else result.work))
         earlier = task.history.settled or latest
-        if failure and latest and latest.result.report.status == "graded":
-            record = replace(latest, adjustments=task.adjustments)
-        elif earlier and self._options.never_lower and not failure:
-            reports = (apply_if_they_fit(one.report, task.adjustments) for one in (earlier.result, result))
-            if is_lower(*reports):
-                record = replace(record, result=earlier.result, lower=result)
-        return _marked(task, record, graded_now, failure)
+        if earlier and not failure:
+            record = replace(record, kept=self._kept(earlier, record))
+        return self._marked(task, record, graded_now, failure)
+
+    def _kept(self, earlier: Record, record: Record) -> Result | None:
+        options = self._options
+        if not is_protected(
+            never_lower=options.never_lower, allow_lower=options.allow_lower, kept_before=bool(earlier.kept)
+        ):
+            return None
+        rivals = [result for result in earlier.results if result.report != record.result.report]
+        position = to_keep([record.review(result) for result in rivals], record.reviewed)
+        return None if position is None else rivals[position]
 
     def _result(self, task: Task) -> tuple[Result, bool]:
         """The result of today's tests, and whether it took grading."""
         try:
             handed_in = self._load(task.entry)
-            stamp = self._stamp(handed_in)
-            if not self._options.only and (known := _known(task.history, stamp)):
-                return known, False
+            stamp, work = self._stamp(handed_in), work_id(task.entry.members())
+            if not self._options.only and (known := self._known(task.history, stamp)):
+                return replace(known, work=work), False
             report = self._grader.grade(
                 self._challenge,
                 handed_in,
                 seed=self._options.seed,
                 counterexample=self._options.counterexamples,
             )
-            return Result(stamp, report, handed_in if isinstance(handed_in, Submission) else None), True
+            return Result(stamp, report, handed_in if isinstance(handed_in, Submission) else None, work), True
         except InputError as error:
-            return self._failed(str(error)), True
+            detail = str(error)
         except Exception as error:
             # A bug of ours that one submission brings out must not cost the rest of the class their grades.
-            return self._failed(f"{error!r}\n{traceback.format_exc()}"), True
+            detail = f"{error!r}\n{traceback.format_exc()}"
+        blank = self._blank
+        report = error_report(blank.challenge, detail, title=blank.title, max_score=blank.max_score)
+        return Result("", report, None, NO_WORK), True
 
     def _load(self, entry: Entry) -> Submission | Rejected:
         try:
@@ -104,33 +135,34 @@ class Marker:
             work = (handed_in.digest, sorted(handed_in.original_names.items()), handed_in.notes)
         return hashlib.sha256(ascii((self._setting, work)).encode()).hexdigest()
 
-    def _failed(self, detail: str) -> Result:
-        report = Report(
-            challenge=self._challenge.name,
-            title=self._challenge.title,
-            status="grader_error",
-            score=None,
-            max_score=self._max_score,
-            message=NOT_YOUR_FAULT,
-            error_detail=detail,
-        )
-        return Result("", report, None)
+    def _known(self, history: History, stamp: str) -> Result | None:
+        for record in filter(None, (history.pending, history.settled)):
+            for result in record.results:
+                if result.stamp == stamp and result.report.status != "grader_error":
+                    return None if self._is_outdated(result) else result
+        return None
+
+    def _is_outdated(self, result: Result) -> bool:
+        return is_outdated(result.report, self._challenge.digest, self._runtime)
+
+    def _marked(self, task: Task, record: Record, graded_now: bool, failure: Report | None) -> Marked:
+        change = None
+        if settled := task.history.settled:
+            student, before = task.entry.student, settled.reviewed.report
+            change = compare(student, before, record.reviewed.report)
+            if not change and record.counting is record.kept and record.result != settled.result:
+                change = compare(student, before, record.review(record.result).report, held=True)
+        return Marked(task, record, graded_now, failure, change, self._is_outdated(record.result))
 
 
-def _known(history: History, stamp: str) -> Result | None:
-    records = filter(None, (history.pending, history.settled))
-    results = (result for record in records for result in (record.result, record.lower) if result)
-    return next((r for r in results if r.stamp == stamp and r.report.status != "grader_error"), None)
+def _as_before(task: Task, latest: Record) -> Record:
+    return replace(latest, decisions=_decisions(task, None))
 
 
-def _marked(task: Task, record: Record, graded_now: bool, failure: Report | None) -> Marked:
-    report = apply_if_they_fit(record.result.report, record.adjustments)
-    change = None
-    if settled := task.history.settled:
-        student, before = task.entry.student, apply_if_they_fit(settled.result.report, settled.adjustments)
-        change = compare(student, before, report)
-        if not change and record.lower and record.lower != settled.lower:
-            change = compare(
-                student, before, apply_if_they_fit(record.lower.report, record.adjustments), held=True
-            )
-    return Marked(task, record, report, graded_now, failure, change)
+def _decisions(task: Task, work: str | None) -> Decisions:
+    """A new row is for the work that the folder showed when it was written; failing that, for `work`."""
+    latest, shown = task.history.latest, task.history.settled or task.history.latest
+    if shown and shown.result.report.status != "grader_error":
+        work = shown.to_mark.work
+    known = latest.decisions if latest else Decisions()
+    return Decisions(tuple(attach(task.marks, known.marks, work)), merge(known.rulings, task.rulings))

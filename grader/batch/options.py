@@ -17,8 +17,11 @@ class Options:
     only: tuple[str, ...] = ()
     dry_run: bool = False
     never_lower: bool = False
+    allow_lower: bool = False
     forget_absent: bool = False
     adjustments: Path | None = None
+    accept: tuple[str, ...] = ()
+    refuse: tuple[str, ...] = ()
     gradebook: Path | None = None
     column: str | None = None
     missing: Missing = "blank"

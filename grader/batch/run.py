@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from grader.batch.closing import Closing
+from grader.batch.decisions import given_marks, given_rulings
 from grader.batch.folder import GRADEBOOK, GRADES, INDEX, STORE, Folder, check_place
 from grader.batch.marking import Marker, Task
 from grader.batch.options import Options
@@ -15,12 +16,11 @@ from grader.challenge.model import Challenge
 from grader.errors import InputError
 from grader.formats import class_page
 from grader.grading.engine import Grader
-from grader.lms.adjustments import check_fit, read_adjustments
 from grader.lms.downloads import Entry, open_download
 from grader.lms.gradebook import Filled, Grade, Gradebook, read_gradebook
-from grader.report import Adjustment, Report
-
-Adjustments = Mapping[str, Sequence[Adjustment]]
+from grader.results.adjustments import Mark
+from grader.results.reports import blank_report
+from grader.results.rulings import Ruling
 
 
 def run_batch(grader: Grader, challenge: Challenge, options: Options, say: Callable[[str], None]) -> int:
@@ -30,19 +30,19 @@ def run_batch(grader: Grader, challenge: Challenge, options: Options, say: Calla
     with open_download(options.submissions, options.lms) as download:
         if gradebook:
             gradebook.fill(map(_ungraded, download.entries))  # Refuses another class's gradebook.
-        blank = _blank_report(grader, challenge)
+        blank = blank_report(grader, challenge)
         folder = None if options.dry_run else Folder(options.out)
         if folder:
             folder.create()
         with open_store(options.out / STORE, dry_run=options.dry_run) as store:
             _check_challenge(store, challenge, options)
             roll = call_roll(download.entries, store, options)
-            adjustments = _adjustments(store, roll, blank, options)
+            marks, rulings = given_marks(store, roll, blank, options), given_rulings(store, roll, options)
             store.set_challenge(challenge.name, challenge.title)
             _update_names(store, folder, roll)
 
-            tally = Tally(challenge.title, challenge.digest, [question.name for question in blank.questions])
-            _mark_all(Marker(grader, challenge, options), store, folder, roll, adjustments, tally)
+            tally = Tally(challenge.title, [question.name for question in blank.questions])
+            _mark_all(Marker(grader, challenge, blank, options), store, folder, roll, marks, rulings, tally)
 
             filled = _fill(gradebook, roll, tally, options) if gradebook else None
             closing = Closing(options, download, roll, tally, filled)
@@ -54,37 +54,11 @@ def run_batch(grader: Grader, challenge: Challenge, options: Options, say: Calla
     return tally.failures
 
 
-def _blank_report(grader: Grader, challenge: Challenge) -> Report:
-    scheme = grader.scheme(challenge)
-    return Report(
-        challenge=challenge.name,
-        title=challenge.title,
-        status="graded",
-        score=0,
-        max_score=scheme.max_score,
-        questions=scheme.score(()).questions,
-    )
-
-
 def _check_challenge(store: Store, challenge: Challenge, options: Options) -> None:
     """A fix may be made in a copy of the challenge, or change its title; but not both at once."""
     name, title = store.challenge() or (challenge.name, challenge.title)
     if name != challenge.name and title != challenge.title:
         raise InputError(f"{options.out} holds the results of {name}. Choose another --out.")
-
-
-def _adjustments(store: Store, roll: Roll, blank: Report, options: Options) -> Adjustments:
-    """Those in the file, or else those of the last run; each one is tried before anything is graded."""
-    students = [entry.student for entry in roll.everyone]
-    if options.adjustments:
-        maxima = {question.name: question.max_score for question in blank.questions}
-        found = read_adjustments(options.adjustments, students, maxima)
-        source = str(options.adjustments)
-    else:
-        found = {roll.renamed.get(student, student): kept for student, kept in store.adjustments().items()}
-        source = "The adjustments of an earlier run, which --adjustments replaces"
-    check_fit(blank, {student: found.get(student, ()) for student in students}, source)
-    return found
 
 
 def _update_names(store: Store, folder: Folder | None, roll: Roll) -> None:
@@ -98,7 +72,13 @@ def _update_names(store: Store, folder: Folder | None, roll: Roll) -> None:
 
 
 def _mark_all(
-    marker: Marker, store: Store, folder: Folder | None, roll: Roll, adjustments: Adjustments, tally: Tally
+    marker: Marker,
+    store: Store,
+    folder: Folder | None,
+    roll: Roll,
+    marks: Mapping[str, Sequence[Mark]],
+    rulings: Mapping[str, Sequence[Ruling]],
+    tally: Tally,
 ) -> None:
     """Only this thread saves, so nothing that Ctrl-C cuts short is ever taken for a result."""
     known = store.students() | roll.chosen
@@ -109,16 +89,15 @@ def _mark_all(
         for entry in entries:
             student = entry.student
             skipped = student not in roll.chosen and student not in absent
-            yield Task(
-                entry, store.history(student), adjustments.get(student, []), student in absent, skipped
-            )
+            given = marks.get(student, ()), rulings.get(student, ())
+            yield Task(entry, store.history(student), *given, student in absent, skipped)
 
     with progress(len(entries)) as advance, as_they_come(marker.mark, tasks(), marker.threads) as results:
         for marked in results:
-            if marked.record != marked.task.history.latest:
+            if marked.changed:
                 store.save(marked.record)
             if folder:
-                folder.write_student(marked.record.entry, marked.report, marked.record.result.code)
+                folder.write_student(marked.record)
             tally.add(marked)
             advance()
 
@@ -129,6 +108,7 @@ def _fill(gradebook: Gradebook, roll: Roll, tally: Tally, options: Options) -> F
     ungraded = [_ungraded(entry) for entry in roll.present if entry.student not in graded]
     filled = gradebook.fill(sorted([*tally.grades, *ungraded], key=lambda g: g.student), options.missing)
     filled.left_alone |= {g.student: "not graded yet" for g in ungraded if g.student in filled.left_alone}
+    filled.left_alone |= {s: why for s, why in tally.not_final.items() if s in filled.left_alone}
     return filled
 
 

@@ -1,15 +1,17 @@
 """What is kept of each student until the class is done. No report is, so memory stays small."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from grader.batch.attention import Concern, concerns
-from grader.batch.changes import Change
 from grader.batch.folder import links
 from grader.batch.marking import Marked
 from grader.formats.class_summary import ClassSummary
 from grader.lms.downloads import Entry
 from grader.lms.gradebook import Grade
 from grader.lms.sheets import format_csv
+from grader.results.changes import Change
+from grader.results.review import why_not_final
 
 _COLUMNS = ("student", "status", "score", "max_score", "name", "lms_id", "late", "submitted", "attempts")
 
@@ -17,16 +19,17 @@ _COLUMNS = ("student", "status", "score", "max_score", "name", "lms_id", "late",
 class Tally:
     """The order in which students are added does not show."""
 
-    def __init__(self, title: str, challenge_digest: str, questions: Sequence[str]) -> None:
+    def __init__(self, title: str, questions: Sequence[str]) -> None:
         self.summary = ClassSummary(title)
         self.grades: list[Grade] = []
+        self.not_final: dict[str, str] = {}
+        """Why, for each student whose score a person has yet to settle."""
         self.changes: list[Change] = []
         self.concerns: dict[Concern, dict[str, str]] = {}
         self.with_feedback: list[Entry] = []
         self.graded_now = 0
         self.seen_before = 0
         self.failures = 0
-        self._digest = challenge_digest
         self._questions = questions
         self._rows: dict[str, list[object]] = {}
 
@@ -35,7 +38,9 @@ class Tally:
         student = entry.student
         name = "" if entry.name == student else entry.name
         self.summary.add(report, student, name=name, late=entry.late, links=links(student))
-        self.grades.append(Grade.of(entry, report))
+        if why := why_not_final(marked.record.reviewed, marked.record.stale):
+            self.not_final[student] = why
+        self.grades.append(replace(Grade.of(entry, report), waiting=bool(why)))
         self.graded_now += marked.graded_now
         self.seen_before += marked.task.history.settled is not None
         self.failures += marked.failure is not None or report.status == "grader_error"
@@ -44,7 +49,7 @@ class Tally:
         if report.status != "grader_error":
             self.with_feedback.append(entry)
         notes = []
-        for concern, detail in concerns(marked, self._digest):
+        for concern, detail in concerns(marked):
             self.concerns.setdefault(concern, {})[student] = detail
             notes.append(f"{concern}: {detail}" if detail else concern)
         points = {q.name: q.score for q in report.questions} if report.score is not None else {}
@@ -54,8 +59,9 @@ class Tally:
             *map(points.get, self._questions),
             " ".join(found.mistake for found in report.diagnosis),
             " | ".join(notes),
+            marked.record.to_mark.work,
         ]
 
     def grades_csv(self) -> str:
-        header = [*_COLUMNS, *(f"question {name}" for name in self._questions), "mistakes", "note"]
+        header = [*_COLUMNS, *(f"question {name}" for name in self._questions), "mistakes", "note", "work"]
         return format_csv(header, (self._rows[student] for student in sorted(self._rows)))

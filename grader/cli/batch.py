@@ -22,6 +22,23 @@ missing_option = click.option(
     show_default=True,
     help="What the gradebook gets for a student with nothing gradable.",
 )
+never_lower_option = click.option(
+    "--never-lower", is_flag=True, help="Keep the earlier grade where the new one is lower, from now on."
+)
+allow_lower_option = click.option(
+    "--allow-lower", is_flag=True, help="Let go of the grades that --never-lower kept."
+)
+accept_option = click.option(
+    "--accept", multiple=True, metavar="[STUDENT:]CASE", help="Give a disputed case its points. Repeatable."
+)
+refuse_option = click.option(
+    "--refuse", multiple=True, metavar="[STUDENT:]CASE", help="Leave a disputed case failed. Repeatable."
+)
+
+
+def check_lowering_options(never_lower: bool, allow_lower: bool) -> None:
+    if never_lower and allow_lower:
+        raise click.UsageError("--never-lower and --allow-lower do not go together.")
 
 
 def check_gradebook_options(gradebook: Path | None, column: str | None, missing: str) -> None:
@@ -43,9 +60,12 @@ def check_gradebook_options(gradebook: Path | None, column: str | None, missing:
 )
 @click.option("--dry-run", is_flag=True, help="Grade and show what would move, but write nothing.")
 @click.option("--only", multiple=True, metavar="STUDENT", help="Grade just this student, afresh. Repeatable.")
-@click.option("--never-lower", is_flag=True, help="Keep the earlier grade where the new one is lower.")
+@never_lower_option
+@allow_lower_option
 @click.option("--forget-absent", is_flag=True, help="Drop earlier results of students not in SUBMISSIONS.")
 @click.option("--adjustments", type=_CSV_FILE, help="CSV with student,question,points,reason.")
+@accept_option
+@refuse_option
 @click.option("--gradebook", type=_CSV_FILE, help="A Canvas gradebook or Moodle worksheet to fill a copy of.")
 @column_option
 @missing_option
@@ -60,11 +80,13 @@ def check_gradebook_options(gradebook: Path | None, column: str | None, missing:
 def batch_command(challenge: str, jobs: int | None, sandbox: Choice, **asked: Any) -> None:
     """Grade SUBMISSIONS (a folder, or an LMS's download as it comes) against CHALLENGE.
 
-    Run the same command again to resume, or to regrade after the challenge or a submission changed.
+    Run the same command again to resume, or to regrade after the challenge, a submission or the
+    sandbox's Python or packages changed.
 
     Exits with 0 if every submission has a result, 2 for wrong usage and 3 if the grader failed on any.
     """
     check_gradebook_options(asked["gradebook"], asked["column"], asked["missing"])
+    check_lowering_options(asked["never_lower"], asked["allow_lower"])
     with warm_pool(sandbox, challenge, jobs) as pool:
         from grader.batch.options import Options
         from grader.batch.run import run_batch

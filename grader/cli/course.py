@@ -1,22 +1,34 @@
-"""grader course new|invite|grades|regrade"""
+"""grader course new|invite|grades|rule|regrade"""
 
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import click
 
-from grader.cli.batch import check_gradebook_options, column_option, missing_option
+from grader.cli.batch import (
+    accept_option,
+    allow_lower_option,
+    check_gradebook_options,
+    check_lowering_options,
+    column_option,
+    missing_option,
+    never_lower_option,
+    refuse_option,
+)
 from grader.cli.options import sandbox_option
 from grader.cli.serve import course_argument, database_option, needing_a_sandbox
 from grader.course.extras import require_for
 from grader.errors import InputError
+from grader.formats.escaping import one_line, without_commands
+from grader.formats.wording import count
 from grader.notices import notify
 from sandbox.host.pool import Choice
 
 if TYPE_CHECKING:
+    from grader.course.attention import Concern
     from grader.course.database import Database
     from grader.course.folder import Course
 
@@ -102,6 +114,7 @@ def grades(
     check_gradebook_options(gradebook, column, missing)
     with _opened(folder, database_url) as (course, database):
         from grader.course import grade_sheet
+        from grader.course.grades import Grades
         from grader.course.library import Library
 
         versions = Library(database).current()
@@ -109,7 +122,8 @@ def grades(
         if not versions:
             notify("This database holds no challenge yet. Has `grader serve` run, with the same one?")
         chosen = _chosen(names, versions)
-        rows = grade_sheet.grade_rows(database, course, [versions[name] for name in chosen])
+        sheet = grade_sheet.grade_sheet(Grades(database), course, [versions[name] for name in chosen])
+        rows = sheet.rows
         dropped = grade_sheet.off_the_roster(database, course)
     if gradebook and len(chosen) != 1:
         raise InputError(
@@ -121,18 +135,47 @@ def grades(
     else:
         _print_csv(grade_sheet.to_csv(rows))
         remarks = []
-    for remark in [*remarks, *dropped, *grade_sheet.cautions(rows)]:
-        notify(remark)
+    cautions = grade_sheet.cautions((row.status for row in rows), sum(row.outdated for row in rows))
+    remarks += [*dropped, *course.stray_extensions(), *sheet.remarks, *cautions]
+    if said := _plain([*remarks, *_needing_a_look(course, sheet.concerns)]):
+        notify(said)
     sys.exit(3 if any(row.status == "grader_error" for row in rows) else 0)
+
+
+@course_command.command("rule")
+@course_argument
+@click.argument("name", metavar="CHALLENGE")
+@accept_option
+@refuse_option
+@database_option
+def rule(
+    folder: Path, name: str, accept: tuple[str, ...], refuse: tuple[str, ...], database_url: str | None
+) -> None:
+    """Accept or refuse disputed cases in the work handed in so far. `grader course grades` lists them.
+
+    CASE is a case's id, its test function, or `all`. Without STUDENT it is for everyone with no ruling yet.
+    """
+    if not accept and not refuse:
+        raise click.UsageError("Give --accept or --refuse.")
+    with _opened(folder, database_url) as (course, database):
+        from grader.course import rulings
+        from grader.course.library import Library
+        from grader.lms.sheets import fold
+        from grader.results.rulings import parse_requests
+
+        _chosen([name], Library(database).digests())
+        requests = parse_requests(accept, refuse, {fold(id): id for id in course.roster}.get)
+        made = rulings.rule(database, name, [(request, None) for request in requests], "command line")
+    lines = [f"  {student}: {r.case} {r.decision}" for student, found in made.items() for r in found]
+    click.echo(_plain([f"Recorded {count(len(lines), 'ruling')}.", *lines]))
 
 
 @course_command.command("regrade")
 @course_argument
 @click.argument("names", metavar="[CHALLENGE]...", nargs=-1)
 @click.option("--dry-run", is_flag=True, help="Grade and show what would move, but record nothing.")
-@click.option(
-    "--never-lower", is_flag=True, help="Keep an attempt's earlier grade where the new one is lower."
-)
+@never_lower_option
+@allow_lower_option
 @click.option("--jobs", type=click.IntRange(min=1), help="How many run at once.  [default: one a core]")
 @database_option
 @sandbox_option
@@ -141,6 +184,7 @@ def regrade(
     names: tuple[str, ...],
     dry_run: bool,
     never_lower: bool,
+    allow_lower: bool,
     jobs: int | None,
     database_url: str | None,
     sandbox: Choice,
@@ -149,21 +193,30 @@ def regrade(
 
     Exits with 3 if some attempt got no score. That attempt keeps the grade that it had.
     """
+    check_lowering_options(never_lower, allow_lower)
     with _opened(folder, database_url) as (course, database), needing_a_sandbox():
+        from grader.course.adjustments import load_adjustments
         from grader.course.library import Library, prove
-        from grader.course.regrade import regrade_challenge
+        from grader.course.regrade import Options, regrade_challenge
         from grader.grading.engine import Grader
 
+        database.check_whole()
+        options = Options(dry_run, never_lower, allow_lower)
         library, folders, failed = Library(database), course.challenge_folders(), False
         served = library.digests()
         course.check_names(retired=served)
         with Grader(sandbox, jobs) as grader:
             chosen = _chosen(names, [name for name in folders if name in served])
             for version in [prove(folders[name], grader) for name in chosen]:
+                given = load_adjustments(database, course, version)
+                # What --never-lower keeps depends on the adjustments.
+                if given.unreadable:
+                    raise InputError(given.unreadable)
                 if not dry_run:
                     library.publish(version)
-                result = regrade_challenge(database, course, version, grader, dry_run, never_lower)
-                click.echo(f"{result.text()}\n")
+                result = regrade_challenge(database, course, version, given, grader, options)
+                click.echo(result.text())
+                click.echo(_plain([*_needing_a_look(course, result.concerns), ""]))
                 failed |= bool(result.failures)
     if not chosen:
         click.echo("No challenge has been served yet, so there is nothing to regrade.")
@@ -190,6 +243,16 @@ def _chosen(names: Collection[str], known: Collection[str]) -> list[str]:
         if name not in known:
             raise InputError(f"The course has served no challenge named {name}.{suggest(name, known)}")
     return list(dict.fromkeys(names or known))
+
+
+def _needing_a_look(course: "Course", concerns: Iterable["Concern"]) -> Iterator[str]:
+    from grader.course.attention import describe
+
+    return describe(concerns, course.settings.url or "")
+
+
+def _plain(lines: Iterable[str]) -> str:
+    return without_commands("\n".join(map(one_line, lines)))
 
 
 def _print_csv(text: str) -> None:

@@ -42,6 +42,9 @@ class Assignment(Message):
     attempts_left: int | None = Field(description="Null if there is no limit.")
     withheld_until: datetime | None
     score: float | None = Field(description="Your grade so far, after adjustments and any late penalty.")
+    final: bool | None = Field(
+        default=None, description="False while `score` waits for a person or the grader. Null with no score."
+    )
     max_score: float
     prompt: str = Field(description="Markdown.")
 
@@ -61,4 +64,5 @@ class Receipt(Message):
     late_percent: float
     withheld_until: datetime | None = Field(description="Until then, the report covers public cases only.")
     score: float | None = Field(description="Before any late penalty. Null while it is withheld.")
+    under_review: bool = Field(default=False, description="A person will look, and `score` may go up.")
     report: StudentReport | None = Field(description="Null while queued, and in lists.")

@@ -88,7 +88,7 @@ class Session:
         url = f"{self.url}/api/v1/" + "/".join(quote(part, safe="") for part in path)
         try:
             response = requests.request(
-                method, url, auth=self._sign, timeout=_TIMEOUTS, allow_redirects=False, **options
+                method, url, auth=self._prepare, timeout=_TIMEOUTS, allow_redirects=False, **options
             )
         except requests.exceptions.SSLError:
             raise InputError(f"No trusted HTTPS connection to {self.url} can be made.") from None
@@ -111,9 +111,12 @@ class Session:
                 return Refused(413, "The upload is larger than the server takes.")
             return self.not_a_server()
 
-    def _sign(self, request: "PreparedRequest") -> "PreparedRequest":
-        """Given as a plain header, the token would lose to an entry in ~/.netrc."""
+    def _prepare(self, request: "PreparedRequest") -> "PreparedRequest":
+        # Given as a plain header, the token would lose to an entry in ~/.netrc.
         request.headers["Authorization"] = f"Bearer {self.token}"
+        if isinstance(request.body, bytes):
+            # A stream is sent in pieces. Bytes would all have to be sent within the time allowed to connect.
+            request.body = io.BytesIO(request.body)
         return request
 
 

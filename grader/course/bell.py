@@ -4,8 +4,7 @@ import logging
 from collections.abc import Callable
 from threading import Event, Semaphore, Thread
 
-from sqlalchemy.exc import SQLAlchemyError
-
+from grader.course.database import FAILURES
 from grader.course.queue import Queue
 
 log = logging.getLogger(__name__)
@@ -38,6 +37,6 @@ class Bell:
             try:
                 if self._queue.has_work() and not self._stopped.is_set():
                     self._answer()
-            except SQLAlchemyError as error:
+            except FAILURES as error:
                 log.error("The database failed, so grading waits: %s", error)
                 self._stopped.wait(1)

@@ -8,12 +8,13 @@ from threading import Event, Semaphore, Thread
 from sqlalchemy.exc import SQLAlchemyError
 
 from grader.course import records
-from grader.course.database import Database
+from grader.course.database import FAILURES, Database
 from grader.course.library import Library, Version
 from grader.course.queue import LEASE_SECONDS, Job, Queue, Stage
+from grader.errors import Rejected
 from grader.grading.engine import Grader
-from grader.report import NOT_YOUR_FAULT, Report
-from grader.submission.reader import read_upload
+from grader.results.reports import error_report
+from grader.submission.model import Submission
 
 log = logging.getLogger(__name__)
 _SANDBOX_TRIES = 3
@@ -84,7 +85,7 @@ class Crew:
         try:
             while not self._stopped.is_set() and work():
                 pass
-        except SQLAlchemyError as error:
+        except FAILURES as error:
             log.error("The database failed, so grading waits: %s", error)
             self._stopped.wait(1)
 
@@ -121,7 +122,7 @@ class Crew:
 
     def _score(self, job: Job, version: Version) -> None:
         challenge = version.challenge
-        work = records.read_or_refuse(job.files, challenge)
+        work = self._work(job, version)
         report = self._grader.grade(challenge, work, seed=job.seed, diagnose=False, counterexample=False)
         if self._stopped.is_set():
             return
@@ -136,25 +137,22 @@ class Crew:
     def _explain(self, job: Job, version: Version) -> None:
         """Adds words to a recorded grade, and never changes its score."""
         with self._database.reading() as connection:
-            scored = records.report_of(connection, job.submission)
+            scored = records.reports_of(connection, job.submission).newest
         explained = None
         if scored.provenance and scored.provenance.challenge_digest == job.version:
-            work = read_upload(job.files, version.challenge.modules, version.challenge.starter)
-            explained = self._grader.explain(version.challenge, work, scored)
+            work = self._work(job, version)
+            if isinstance(work, Submission):
+                explained = self._grader.explain(version.challenge, work, scored)
         if not self._stopped.is_set():
             self.queue.finish(job, explained)
 
+    def _work(self, job: Job, version: Version) -> Submission | Rejected:
+        with self._database.reading() as connection:
+            files = records.files_of(connection, job.submission)
+        return records.read_or_refuse(files, version.challenge)
+
     def _give_up(self, job: Job, detail: str) -> None:
-        error = Report(
-            challenge=job.challenge,
-            title=job.challenge,
-            status="grader_error",
-            score=None,
-            max_score=0,
-            message=NOT_YOUR_FAULT,
-            error_kind="sandbox",
-            error_detail=detail,
-        )
+        error = error_report(job.challenge, detail, kind="sandbox")
         if not self._stopped.is_set():
             self.queue.finish(job, error if job.stage == Stage.SCORE else None)
 
@@ -163,5 +161,5 @@ class Crew:
             try:
                 if leases := list(self._leases.copy()):
                     self.queue.renew(leases)
-            except SQLAlchemyError as error:
+            except FAILURES as error:
                 log.error("The database failed, so jobs in hand may be graded again: %s", error)

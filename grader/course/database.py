@@ -11,30 +11,50 @@ from typing import Self
 
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from sqlalchemy import URL, Connection, Engine, create_engine, event, insert, make_url, select
-from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError, SQLAlchemyError
 
 from grader.course import tables
 from grader.errors import InputError
 
 STATE_FOLDER = "state"
 _CONNECTIONS = 8
+_SQLITE_HEADER_BYTES = 100
 # A machine that vanishes in mid-transaction must not keep the lock for good.
 _POSTGRES_LOCK = "SET LOCAL idle_in_transaction_session_timeout = '30s'; SELECT pg_advisory_xact_lock(7268)"
+
+
+class Damaged(InputError):
+    def __init__(self, how: str, file: Path | None = None) -> None:
+        super().__init__(
+            f"The course's database{f' {file}' if file else ''} is damaged: {how}. Stop the server, move "
+            "its files somewhere safe, and restore a backup in their place."
+        )
+
+
+FAILURES = (SQLAlchemyError, Damaged)
+"""What using an open database may raise."""
 
 
 class Database:
     def __init__(self, url: URL) -> None:
         self.is_sqlite = url.get_backend_name() == "sqlite"
+        self.file = Path(url.database or "") if self.is_sqlite else None
+        self._inode: int | None = None
+        self._check_file()
         self.engine = _sqlite(url) if self.is_sqlite else _postgres(url)
         self._writing = Lock()
         try:
             with self.writing() as connection:
-                _migrate(connection)
+                self._migrate(connection)
                 self._secret = _secret(connection)
         except DBAPIError as error:
+            self.engine.dispose()
             raise self._unusable(error) from None
+        self._inode = self.file.stat().st_ino if self.file else None
 
     @classmethod
     def of_course(cls, folder: Path, url: str | None = None) -> Self:
@@ -67,25 +87,73 @@ class Database:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self.engine.dispose()
-        if isinstance(error, OperationalError):
+        if isinstance(error, DBAPIError) and not isinstance(error, IntegrityError):
             raise self._unusable(error) from None
 
     def reading(self) -> Connection:
+        self._check_file()
         return self.engine.connect()
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """One writer at a time, across processes and machines: what it reads stays true until it commits."""
+        self._check_file()
         with self._writing, self.engine.begin() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else _POSTGRES_LOCK)
             yield connection
+
+    def check_whole(self) -> None:
+        """Reads all of an SQLite file. Writing to a damaged one could destroy what can still be saved."""
+        with self.reading() as connection:
+            self._check_pages(connection)
 
     def sign(self, *words: str) -> str:
         """A value that cannot be worked out without the course's secret."""
         return hmac.new(self._secret, ascii(words).encode(), "sha256").hexdigest()
 
+    def _check_file(self) -> None:
+        """SQLite takes an emptied file for a new one and deletes its log, and writes on to a deleted one."""
+        if self.file is None:
+            return
+        try:
+            status = self.file.stat()
+        except FileNotFoundError:
+            if self._inode is not None or Path(f"{self.file}-wal").exists():
+                raise Damaged("the file is gone", self.file) from None
+            return
+        except OSError as error:
+            raise Damaged(f"it cannot be read ({error.strerror})", self.file) from None
+        if status.st_size < _SQLITE_HEADER_BYTES:
+            raise Damaged("the file is empty", self.file)
+        if self._inode not in (None, status.st_ino):
+            raise Damaged("the file was replaced while in use", self.file)
+
+    def _check_pages(self, connection: Connection) -> None:
+        verdict = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar_one() if self.is_sqlite else "ok"
+        if verdict != "ok":
+            raise Damaged(verdict.splitlines()[-1], self.file)
+
+    def _migrate(self, connection: Connection) -> None:
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", "grader.course:migrations")
+        revision = MigrationContext.configure(connection).get_current_revision()
+        if revision == ScriptDirectory.from_config(config).get_current_head():
+            return
+        self._check_pages(connection)
+        try:
+            command.upgrade(config, "head")
+        except CommandError:
+            raise InputError("A newer challenge-grader wrote this database. Upgrade this one too.") from None
+        except ValueError:
+            raise Damaged("a stored upload or report cannot be read", self.file) from None
+
     def _unusable(self, error: DBAPIError) -> InputError:
         reason = str(error.orig).strip().partition("\n")[0]
+        if getattr(error.orig, "sqlite_errorcode", 0) & 0xFF in (
+            sqlite3.SQLITE_CORRUPT,
+            sqlite3.SQLITE_NOTADB,
+        ):
+            return Damaged(reason, self.file)
         return InputError(f"The database {self.engine.url.database} cannot be used: {reason}")
 
 
@@ -112,15 +180,6 @@ def _postgres(url: URL) -> Engine:
         connect_args={"connect_timeout": 10},
         hide_parameters=True,
     )
-
-
-def _migrate(connection: Connection) -> None:
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", "grader.course:migrations")
-    try:
-        command.upgrade(config, "head")
-    except CommandError:
-        raise InputError("A newer challenge-grader wrote this database. Upgrade this one too.") from None
 
 
 def _secret(connection: Connection) -> bytes:

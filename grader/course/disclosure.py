@@ -1,7 +1,7 @@
 """What a student sees of a report while its challenge withholds the results."""
 
-from grader.lms.adjustments import exact
 from grader.report import Report, StudentReport
+from grader.results.points import exact
 
 
 def public_part(report: Report, until: str) -> StudentReport:

@@ -40,16 +40,20 @@ class Course:
         raise InputError(f"{name} is not in {self.folder / ROSTER_FILE}.{suggest(name, self.roster)}")
 
     def check_names(self, retired: Collection[str] = ()) -> None:
-        """A misspelt name would leave a challenge without its rules, or a student without an extension."""
+        """A misspelt name would leave a challenge without its rules."""
         where, folders = self.folder / SETTINGS_FILE, self.challenge_folders()
-        for name, rules in self.settings.challenges.items():
+        for name in self.settings.challenges:
             if name not in folders and name not in retired:
                 raise InputError(f"{where}: there is no folder challenges/{name}.{suggest(name, folders)}")
-            for student in sorted(rules.extensions.keys() - self.roster.keys()):
-                raise InputError(
-                    f"{where}: {name} has an extension for {student}, who is not in {ROSTER_FILE}."
-                    + suggest(student, self.roster)
-                )
+
+    def stray_extensions(self) -> list[str]:
+        """A student who has left may still have one, so they are reported and not refused."""
+        return [
+            f"{self.folder / SETTINGS_FILE}: {name} has an extension for {student}, who is not in "
+            f"{ROSTER_FILE}, so it does nothing.{suggest(student, self.roster)}"
+            for name, rules in self.settings.challenges.items()
+            for student in sorted(rules.extensions.keys() - self.roster.keys())
+        ]
 
 
 def load_course(folder: Path) -> Course:

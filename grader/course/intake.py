@@ -15,6 +15,7 @@ from grader.course.tables import submissions
 from grader.course.terms import Terms, spell
 from grader.errors import Rejected
 from grader.formats.wording import count
+from grader.results.work import upload_id
 
 _ADD = insert(submissions)
 
@@ -58,27 +59,29 @@ def take_in(
         "seed": seed_for(database, student, challenge.name),
     }
     if isinstance(work, Rejected):
-        grade = records.grade_row(challenge.digest, version.blank.with_changes(message=str(work)))
+        grade = records.grade_rows(challenge.digest, version.blank.with_changes(message=str(work)))
         with database.writing() as connection:
             connection.execute(_ADD, row | {"digest": None, "files": msgpack.packb({})})
             records.add_grade(connection, new, grade)
+            records.revise(connection, challenge.name)
         return Taken(new, repeat=False)
 
-    row |= {"digest": work.digest, "files": msgpack.packb(files)}
+    row |= {"digest": work.digest, "work": upload_id(files), "files": msgpack.packb(files)}
     with database.writing() as connection:
         earlier = [r for r in records.find(connection, student=student, challenge=challenge.name) if r.digest]
         same = [record for record in earlier if record.digest == work.digest and record.is_attempt]
         if not same and terms.attempts and len(records.attempt_numbers(earlier)) >= terms.attempts:
             limit = count(terms.attempts, "attempt")
             raise NotAllowed("no_attempts_left", f"You have used the {limit} allowed for {challenge.name}.")
-        twin = same[-1] if same and same[-1].version in (None, challenge.digest) else None
-        if earlier and earlier[-1].digest == work.digest:
+        twin = same[-1] if same and (same[-1].status == "queued" or version.graded(same[-1])) else None
+        if earlier and (earlier[-1].digest, earlier[-1].work) == (work.digest, row["work"]):
             if twin is earlier[-1]:
                 return Taken(earlier[-1].id, repeat=True)
             # Sent again after a grader error or a fix to the challenge: that makes it no later.
             row["since"] = min(earlier[-1].since, received)
-        # A return to earlier code needs a row of its own, as it is now the last.
+        # Known code needs a row of its own if its text or plots changed, or if it is now the last again.
         connection.execute(_ADD, row)
+        records.revise(connection, challenge.name)
         if twin and twin.status == "graded":
             _copy_grade(connection, twin, new, challenge.digest)
         else:
@@ -88,6 +91,6 @@ def take_in(
 
 def _copy_grade(connection: Connection, twin: Record, new: str, version: str) -> None:
     """Grading it again would give code that answers at random a free throw."""
-    records.add_grade(connection, new, records.grade_row(version, records.report_of(connection, twin.id)))
+    records.add_grade(connection, new, records.grade_rows(version, *records.reports_of(connection, twin.id)))
     if twin.has_job:
         queue.add(connection, new, twin.student, queue.Stage.EXPLAIN)

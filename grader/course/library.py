@@ -5,20 +5,24 @@ import tomllib
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import msgpack
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import insert, select, update
 
 from grader.challenge.catalog import CONFIG_FILE
 from grader.challenge.config import Config
 from grader.challenge.model import Challenge, load_challenge
 from grader.course.database import Database
+from grader.course.records import Record
 from grader.course.tables import published, versions
-from grader.errors import ChallengeError, Rejected
+from grader.errors import ChallengeError
 from grader.formats import render
 from grader.grading.engine import Grader
 from grader.report import Report
+from grader.results.regrading import runtime_of
+from grader.results.reports import blank_report
 from grader.student.handout import handout_files
 from sandbox.protocol import SuiteError
 
@@ -31,6 +35,14 @@ class Version:
     handout: bytes
     """A zip of one folder."""
 
+    @cached_property
+    def runtime(self) -> str:
+        return runtime_of(self.blank)
+
+    def graded(self, record: Record) -> bool:
+        """Whether the record's grade is from this version of the challenge, in this runtime."""
+        return record.version == self.challenge.digest and record.runtime == self.runtime
+
 
 def prove(folder: Path, grader: Grader) -> Version:
     """Loads a challenge and collects its cases. Raises ChallengeError or SandboxError."""
@@ -38,11 +50,10 @@ def prove(folder: Path, grader: Grader) -> Version:
     # Behind a link, the course knows it by the link's name.
     challenge = Challenge(folder.name, challenge.folder, challenge.config, challenge.files)
     try:
-        grader.scheme(challenge)
+        blank = blank_report(grader, challenge)
     except SuiteError as error:
         raise ChallengeError(f"{folder} cannot be loaded. {error.args[-1]}") from None
     handout = zip_folder(challenge.name, handout_files(challenge, grader))
-    blank = grader.grade(challenge, Rejected("Nothing was handed in."))
     return Version(challenge, blank, handout)
 
 
@@ -71,8 +82,11 @@ class Library:
             if not connection.execute(update(versions).filter_by(**key), made).rowcount:
                 files = msgpack.packb(version.challenge.files, unicode_errors="surrogateescape")
                 connection.execute(insert(versions), key | made | {"files": files})
-            connection.execute(delete(published).filter_by(challenge=name))
-            connection.execute(insert(published), key)
+            in_force = update(published).filter_by(challenge=name)
+            if not connection.execute(
+                in_force.values(digest=digest, revision=published.c.revision + 1)
+            ).rowcount:
+                connection.execute(insert(published), key)
         self._held[name] = version
 
     def digests(self) -> dict[str, str]:

@@ -14,7 +14,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from grader.course import records
 from grader.course.database import Database
-from grader.course.tables import grades, jobs, published, submissions
+from grader.course.tables import jobs, published, reports, submissions
 from grader.report import Report
 
 LEASE_SECONDS = 10
@@ -39,7 +39,6 @@ class Job:
     tries: int
     lease: str
     started: float
-    files: dict[str, bytes]
 
 
 _others = jobs.alias()
@@ -65,7 +64,7 @@ _CHANGE = update(jobs).where(jobs.c.submission == bindparam("id"))
 _CHANGE_HELD = update(jobs).where(jobs.c.lease == bindparam("held"))
 _END_HELD = delete(jobs).where(jobs.c.lease == bindparam("held"))
 _SEND_BACK = update(jobs).where(jobs.c.student == bindparam("whose"))
-_CHANGE_GRADE = update(grades).where(grades.c.submission == bindparam("id"))
+_CHANGE_REPORT = update(reports).where(reports.c.submission == bindparam("id"))
 _END = delete(jobs).where(jobs.c.submission == bindparam("id"))
 _TWINS = (
     select(jobs.c.submission)
@@ -106,9 +105,8 @@ class Queue:
             lease, tries = f"{holder}:{token_hex(8)}", row.tries + 1
             held = {"lease": lease, "held_until": now + LEASE_SECONDS, "tries": tries}
             connection.execute(_CHANGE, {"id": row.submission} | held)
-            files = records.files_of(connection, row.submission)
         work = (row.submission, row.student, row.challenge, row.version, row.seed, row.digest)
-        return Job(*work, Stage(row.stage), tries, lease, now, files)
+        return Job(*work, Stage(row.stage), tries, lease, now)
 
     def renew(self, leases: Collection[str]) -> None:
         with self._database.writing() as connection:
@@ -117,7 +115,7 @@ class Queue:
 
     def finish(self, job: Job, report: Report | None, *, explain: bool = False) -> bool:
         """False if the job has since gone to another. An explanation may end without a report."""
-        row = records.grade_row(job.version, report) if report else None
+        row = records.grade_rows(job.version, report) if report else None
         with self._database.writing() as connection:
             if not connection.execute(_END_HELD, {"held": job.lease}).rowcount:
                 return False
@@ -132,7 +130,8 @@ class Queue:
                     if explain:
                         add(connection, submission, job.student, Stage.EXPLAIN)
             elif row:
-                connection.execute(_CHANGE_GRADE, {"id": job.submission} | row)
+                connection.execute(_CHANGE_REPORT, {"id": job.submission, "report": row.report["report"]})
+            records.revise(connection, job.challenge)
             # The student's other jobs go to the back, and further back by the time that this one took.
             now = time.time()
             connection.execute(_SEND_BACK, {"whose": job.student, "turn": now + (now - job.started)})

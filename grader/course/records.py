@@ -1,29 +1,43 @@
 """What was handed in, and what it scored."""
 
+import json
 import time
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgpack
-from sqlalchemy import Connection, Select, bindparam, insert, select
+from sqlalchemy import Connection, Select, bindparam, delete, func, insert, select, update
 
 from grader.challenge.model import Challenge
-from grader.course.tables import grades, jobs, submissions
+from grader.course.database import Damaged
+from grader.course.tables import grades, jobs, published, reports, submissions
 from grader.errors import Rejected
 from grader.formats import render
 from grader.report import Report, Status
+from grader.results.regrading import runtime_of
 from grader.submission.model import Submission
 from grader.submission.reader import read_upload
 
-_REPORT = select(grades.c.report).where(grades.c.submission == bindparam("id"))
+_REPORTS = select(reports.c.submission, reports.c.report, reports.c.kept).where(
+    reports.c.submission.in_(bindparam("ids", expanding=True))
+)
 _FILES = select(submissions.c.files).where(submissions.c.id == bindparam("id"))
-_ADD_GRADE = insert(grades)
+_ADD_GRADE, _ADD_REPORT = insert(grades), insert(reports)
+_DROP = [delete(table).where(table.c.submission == bindparam("id")) for table in (grades, reports)]
+_REVISE = (
+    update(published)
+    .where(published.c.challenge == bindparam("name"))
+    .values(revision=published.c.revision + 1)
+)
+_SCORES = dict.fromkeys(("status", "score", "max_score", "questions", "under_review"), True)
+_CASE_SCORES = dict.fromkeys(
+    ("id", "node_id", "title", "hidden", "verdict", "score", "max_score", "question", "disputed"), True
+)
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
+class Record(NamedTuple):
     """One upload, without its files and its report."""
 
     id: str
@@ -31,22 +45,34 @@ class Record:
     student: str
     received: float
     since: float
-    """What lateness goes by: when this code was first received, with no other code in between."""
+    """What lateness goes by: when this work was first received, with no other in between."""
     digest: str | None
+    """Of the code that is graded."""
+    work: str
+    """The id of all that was handed in, a notebook's text included."""
     seed: int
     version: str | None
-    graded_as: Status | None
-    score: float | None
-    max_score: float | None
+    runtime: str | None
+    status: Status | Literal["queued"]
+    summary: str | None
+    """The report's scores alone, as JSON. Many students' are equal."""
+    kept_summary: str | None
+    """The same of an earlier report that `--never-lower` held on to."""
     has_job: bool
-
-    @property
-    def status(self) -> Status | Literal["queued"]:
-        return self.graded_as or "queued"
 
     @property
     def is_attempt(self) -> bool:
         return self.status in ("queued", "graded")
+
+
+class Reports(NamedTuple):
+    newest: Report
+    kept: Report | None = None
+
+
+class GradeRows(NamedTuple):
+    grade: dict[str, Any]
+    report: dict[str, Any]
 
 
 def attempt_numbers(records: Iterable[Record]) -> dict[str | None, int]:
@@ -56,17 +82,43 @@ def attempt_numbers(records: Iterable[Record]) -> dict[str | None, int]:
 
 
 def find(connection: Connection, **equal: str) -> list[Record]:
-    """Oldest first. Give any of `id`, `student` and `challenge`."""
-    return [Record(*row) for row in connection.execute(_records(*equal), equal)]
+    """By student, oldest first. Give `id`, or `challenge` with or without `student`."""
+    return list(map(Record._make, connection.execute(_records(*equal), equal).all()))
 
 
-def report_of(connection: Connection, submission: str) -> Report:
-    return Report.model_validate_json(connection.execute(_REPORT, {"id": submission}).scalar_one())
+def histories(connection: Connection, challenge: str) -> dict[str, list[Record]]:
+    found: dict[str, list[Record]] = {}
+    for record in find(connection, challenge=challenge):
+        found.setdefault(record.student, []).append(record)
+    return found
+
+
+def reports_of(connection: Connection, submission: str) -> Reports:
+    """As the grader made them."""
+    found = dict(many_reports(connection, [submission]))
+    if submission not in found:
+        raise Damaged(f"the report of receipt {submission} is missing")
+    return found[submission]
+
+
+def many_reports(connection: Connection, ids: list[str]) -> Iterator[tuple[str, Reports]]:
+    for id, newest, kept in connection.execute(_REPORTS, {"ids": ids}).all():
+        with _readable(f"the report of receipt {id}"):
+            found = Reports(Report.model_validate_json(newest), kept and Report.model_validate_json(kept))
+        yield id, found
+
+
+def summarised(summary: str, kept_summary: str | None) -> Reports:
+    with _readable("a score"):
+        kept = Report.model_validate_json(kept_summary) if kept_summary else None
+        return Reports(Report.model_validate_json(summary), kept)
 
 
 def files_of(connection: Connection, submission: str) -> dict[str, bytes]:
     """As they were uploaded."""
-    files: dict[str, bytes] = msgpack.unpackb(connection.execute(_FILES, {"id": submission}).scalar_one())
+    packed = connection.execute(_FILES, {"id": submission}).scalar_one()
+    with _readable(f"the upload of receipt {submission}"):
+        files: dict[str, bytes] = msgpack.unpackb(packed)
     return files
 
 
@@ -77,20 +129,56 @@ def read_or_refuse(files: Mapping[str, bytes], challenge: Challenge) -> Submissi
         return reason
 
 
-def grade_row(version: str, report: Report) -> dict[str, Any]:
+def grade_rows(version: str, report: Report, kept: Report | None = None) -> GradeRows:
     """Made outside the transaction, to keep that short."""
-    return {
+    grade = {
         "version": version,
+        "runtime": runtime_of(report),
         "status": report.status,
         "score": report.score,
         "max_score": report.max_score,
         "recorded": time.time(),
-        "report": render("json", report),
+        "summary": _summary(report),
+        "kept_summary": kept and _summary(kept),
     }
+    return GradeRows(grade, {"report": render("json", report), "kept": kept and render("json", kept)})
 
 
-def add_grade(connection: Connection, submission: str, row: Mapping[str, Any]) -> None:
-    connection.execute(_ADD_GRADE, {**row, "submission": submission})
+def add_grade(connection: Connection, submission: str, rows: GradeRows) -> None:
+    connection.execute(_ADD_GRADE, {**rows.grade, "submission": submission})
+    connection.execute(_ADD_REPORT, {**rows.report, "submission": submission})
+
+
+def replace_grade(connection: Connection, submission: str, rows: GradeRows) -> None:
+    for statement in _DROP:
+        connection.execute(statement, {"id": submission})
+    add_grade(connection, submission, rows)
+
+
+def revise(connection: Connection, challenge: str) -> None:
+    """Call it with every change to a challenge's uploads, grades or rulings: the class pages go by it."""
+    connection.execute(_REVISE, {"name": challenge})
+
+
+def revisions(connection: Connection) -> dict[str, int]:
+    return {row.challenge: row.revision for row in connection.execute(select(published))}
+
+
+def _summary(report: Report) -> str:
+    """Enough to apply adjustments and, where the two runs disagree, rulings."""
+    disagree = any(case.disputed or case.plain for case in report.tests)
+    cases = {"tests": {"__all__": _CASE_SCORES | {"plain": {"verdict"}}}} if disagree else {}
+    include: dict[str, Any] = _SCORES | cases
+    scores = report.model_dump(include=include, exclude_defaults=True)
+    return json.dumps({"challenge": "", "title": ""} | scores, separators=(",", ":"))
+
+
+@contextmanager
+def _readable(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError):
+        raise Damaged(f"{what} cannot be read") from None
 
 
 @cache
@@ -98,11 +186,13 @@ def _records(*names: str) -> Select[*tuple[Any, ...]]:
     """Building a statement costs more than running it, so each is built once."""
     return (
         select(
-            *submissions.c["id", "challenge", "student", "received", "since", "digest", "seed"],
-            *grades.c["version", "status", "score", "max_score"],
+            *submissions.c["id", "challenge", "student", "received", "since", "digest", "work", "seed"],
+            *grades.c["version", "runtime"],
+            func.coalesce(grades.c.status, "queued"),
+            *grades.c["summary", "kept_summary"],
             jobs.c.submission.is_not(None),
         )
         .select_from(submissions.outerjoin(grades).outerjoin(jobs))
         .where(*(submissions.c[name] == bindparam(name) for name in names))
-        .order_by(submissions.c.received, submissions.c.id)
+        .order_by(submissions.c.student, submissions.c.received, submissions.c.id)
     )

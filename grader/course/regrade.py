@@ -3,22 +3,30 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from sqlalchemy import bindparam, delete
-
-from grader.batch.changes import Change, compare, describe, is_lower
-from grader.course import queue, records
+from grader.course import queue, records, rulings
+from grader.course.adjustments import Adjustments
+from grader.course.attention import Concern, concerns
 from grader.course.database import Database
 from grader.course.folder import Course
+from grader.course.grades import standings
 from grader.course.library import Version
-from grader.course.records import Record
-from grader.course.standing import standings
-from grader.course.tables import grades
+from grader.course.records import Record, Reports
+from grader.course.standing import in_full
 from grader.formats.escaping import one_line
 from grader.formats.wording import count, number
 from grader.grading.engine import Grader
 from grader.report import Report
+from grader.results.changes import Change, compare, describe
+from grader.results.counting import to_keep
+from grader.results.regrading import is_protected
+from grader.results.review import Decisions
 
-_DROP_GRADE = delete(grades).where(grades.c.submission == bindparam("id"))
+
+@dataclass(frozen=True)
+class Options:
+    dry_run: bool = False
+    never_lower: bool = False
+    allow_lower: bool = False
 
 
 @dataclass
@@ -30,6 +38,7 @@ class Regraded:
     """Before and after, for each student whose grade moved."""
     failures: dict[str, str] = field(default_factory=dict)
     """Attempts that got no score this time and keep what they had, and why."""
+    concerns: list[Concern] = field(default_factory=list)
 
     def text(self) -> str:
         lines = [f"{self.challenge}: {count(self.attempts, 'attempt')} graded again.", describe(self.changes)]
@@ -44,7 +53,7 @@ class Regraded:
 
 
 def regrade_challenge(
-    database: Database, course: Course, version: Version, grader: Grader, dry_run: bool, never_lower: bool
+    database: Database, course: Course, version: Version, given: Adjustments, grader: Grader, options: Options
 ) -> Regraded:
     challenge = version.challenge
     with database.reading() as connection:
@@ -64,26 +73,47 @@ def regrade_challenge(
 
     result, rows = Regraded(challenge.name, len(attempts)), {}
     with database.reading() as connection:
+        ruled = rulings.find(connection, challenge.name)
         for record in attempts:
             new, label = reports[record.student, record.digest], f"{record.student} (receipt {record.id})"
             if new.status != "graded":
                 result.failures[label] = new.error_detail or new.message or ""
                 continue
-            old = records.report_of(connection, record.id) if record.graded_as else None
-            held = bool(old and never_lower and is_lower(old, new))
-            if old and (change := compare(label, old, new, held=held)):
-                result.changes.append(change)
-            rows[record.id] = records.grade_row(challenge.digest, old if old and held else new)
+            stored = Reports(new)
+            if record.status != "queued":
+                decisions = Decisions(given.rows.marks.get(record.student, ()), ruled.get(record.student, ()))
+                old = records.reports_of(connection, record.id)
+                stored = Reports(new, _kept(record, old, new, decisions, options))
+                result.changes += filter(None, [_change(label, record, old, stored, decisions)])
+            rows[record.id] = records.grade_rows(challenge.digest, *stored)
 
     # All or nothing. A dry run makes the same changes, reads their effect, and takes them back.
     with database.writing() as connection:
-        before = {s.student.id: s.score for s in standings(connection, course, version)}
+        before = {s.student.id: s.score for s in standings(connection, course, version, given)}
         for submission, row in rows.items():
             queue.cancel(connection, submission)
-            connection.execute(_DROP_GRADE, {"id": submission})
-            records.add_grade(connection, submission, row)
-        after = {s.student.id: s.score for s in standings(connection, course, version)}
-        if dry_run:
+            records.replace_grade(connection, submission, row)
+        records.revise(connection, challenge.name)
+        after = standings(connection, course, version, given)
+        if options.dry_run:
             connection.rollback()
-    result.final_scores = {id: (before[id], after[id]) for id in after if before[id] != after[id]}
+    scores = {s.student.id: (before[s.student.id], s.score) for s in after}
+    result.final_scores = {student: pair for student, pair in scores.items() if pair[0] != pair[1]}
+    result.concerns = concerns(challenge.name, after)
     return result
+
+
+def _kept(record: Record, old: Reports, new: Report, decisions: Decisions, options: Options) -> Report | None:
+    if record.status != "graded" or not is_protected(
+        never_lower=options.never_lower, allow_lower=options.allow_lower, kept_before=bool(old.kept)
+    ):
+        return None
+    earlier = [report for report in old if report]
+    *rivals, newest = (in_full(record, Reports(report), decisions) for report in (*earlier, new))
+    position = to_keep(rivals, newest)
+    return None if position is None else earlier[position]
+
+
+def _change(label: str, record: Record, old: Reports, new: Reports, decisions: Decisions) -> Change | None:
+    before, after, unkept = (in_full(record, r, decisions).report for r in (old, new, Reports(new.newest)))
+    return compare(label, before, after) or compare(label, before, unkept, held=True)

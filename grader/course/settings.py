@@ -63,7 +63,7 @@ class CourseSettings(Settings):
     url: str | None = None
     time_zone: str | None = None
     submissions_per_minute: int = Field(default=10, ge=1)
-    upload_mb: int = Field(default=5, ge=1, le=MAX_MEGABYTES)
+    upload_mb: int = Field(default=32, ge=1, le=MAX_MEGABYTES)
     challenges: dict[str, Rules] = Field(default_factory=dict)
 
     @property

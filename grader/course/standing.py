@@ -1,59 +1,70 @@
-"""From a student's attempts to one grade: which counts, what a person adjusted, what lateness costs."""
+"""From a student's uploads to one grade: which counts, what people decided, what lateness costs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-
-from sqlalchemy import Connection
+from functools import lru_cache
+from typing import Literal
 
 from grader.course import records
-from grader.course.folder import Course
-from grader.course.library import Version
-from grader.course.records import Record
+from grader.course.records import Record, Reports
 from grader.course.roster import Student
 from grader.course.terms import Terms
-from grader.lms import adjustments
-from grader.lms.adjustments import exact
-from grader.report import Adjustment, Report
+from grader.report import Report
+from grader.results.adjustments import NONE_STALE, Mark, Stale
+from grader.results.counting import Attempt, choose_attempt, higher
+from grader.results.points import exact
+from grader.results.review import NO_RULING, Decisions, Reviewed, review, why_not_final
+from grader.results.rulings import Decision
+from grader.results.work import NO_WORK
+
+Status = Literal["graded", "missing", "rejected", "queued", "grader_error", "under_review", "unmarked"]
+FINAL = ("graded", "missing", "rejected")
+_UNSCORED = {"queued": "an upload is still in the queue", "grader_error": "the grader failed"}
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Standing:
     student: Student
     terms: Terms
     history: Sequence[Record]
-    record: Record | None
+    decisions: Decisions
+    fault: str = ""
+    """What is wrong with their row of the adjustments."""
+    record: Record | None = None
     """The attempt that counts; failing that, the upload that says why there is none."""
-    report: Report | None
-    """With its adjustments."""
-    unadjusted: bool = False
-    """They name a question that was added after this attempt was graded."""
+    result: Reviewed | None = None
+    """Its scores alone. `in_full` has the rest."""
+    to_mark: Record | None = None
+    """The one that counts, or newer work that would count were it not for the adjustments of that one."""
+    stale: Stale = NONE_STALE
+    undecided: Sequence[Record] = ()
+    """Uploads without a score yet that could change the grade."""
+    could_count: Sequence[Record] = ()
+    """Other attempts, whose open disputes could raise the grade."""
+    disagreements: Sequence[tuple[Record, Reviewed]] = ()
+    """Every attempt on which the two runs disagree, whether it counts or not."""
 
     @property
-    def status(self) -> str:
+    def status(self) -> Status:
         if self.undecided:
             return self.undecided[-1].status
-        return self.report.status if self.report else "missing"
+        if why := self.why_not_final:
+            return "under_review" if why == NO_RULING else "unmarked"
+        return self.result.report.status if self.result else "missing"
 
     @property
-    def undecided(self) -> list[Record]:
-        """Uploads without a score yet that could change the grade. While there are any, it is not final."""
-        scored = self.record if self.record and self.record.status == "graded" else None
-        unscored = [record for record in self.history if record.status in ("queued", "grader_error")]
-        if scored is None:
-            return unscored
-        if self.terms.rules.counts == "last":
-            return [r for r in unscored if r.received > scored.received and r.digest != scored.digest]
-        return [
-            record
-            for record in unscored
-            if _kept(record, self.terms) > _share(scored, self.terms)
-            and (record.digest, record.since) != (scored.digest, scored.since)
-        ]
+    def why_not_final(self) -> str | None:
+        if self.undecided:
+            return _UNSCORED[self.undecided[-1].status]
+        if self.could_count:
+            return NO_RULING
+        why = why_not_final(self.result, self.stale) if self.result else None
+        return why if why == NO_RULING or not self.fault else "a row of the adjustments cannot be used"
 
     @property
     def raw_score(self) -> float | None:
-        return self.report.score if self.report else None
+        return self.result.report.score if self.result else None
 
     @property
     def days_late(self) -> int:
@@ -61,69 +72,102 @@ class Standing:
 
     @property
     def penalty(self) -> float | None:
-        return None if self.raw_score is None else float(exact(self.raw_score) * (1 - self._kept))
+        return None if self.raw_score is None else _part(self.raw_score, self._late_percent)
 
     @property
     def score(self) -> float | None:
-        return None if self.raw_score is None else float(exact(self.raw_score) * self._kept)
+        if self.raw_score is None or not self.days_late:
+            return self.raw_score
+        return _part(self.raw_score, 100 - self._late_percent)
 
     @property
-    def _kept(self) -> Fraction:
-        return _kept(self.record, self.terms) if self.record and self.record.digest else Fraction(1)
-
-
-def counting(history: Sequence[Record], terms: Terms) -> Record | None:
-    """`best` is after the late penalty; of equals, the earliest."""
-    graded = [record for record in history if record.status == "graded"]
-    if not graded:
-        return None
-    return graded[-1] if terms.rules.counts == "last" else max(graded, key=lambda r: _share(r, terms))
+    def _late_percent(self) -> Fraction | int:
+        return self.terms.late_percent(self.record.since) if self.record and self.days_late else 0
 
 
 def standing_of(
-    connection: Connection,
-    course: Course,
-    version: Version,
     student: Student,
+    terms: Terms,
     history: Sequence[Record],
-    given: Sequence[Adjustment],
+    decisions: Decisions,
+    blank: Report,
+    fault: str = "",
 ) -> Standing:
-    terms = course.terms(version.challenge.name, student.id)
+    standing = Standing(student, terms, history, decisions, fault)
+    if graded := [record for record in history if record.status == "graded"]:
+        _choose(standing, graded)
+        return standing
     finished = [record for record in history if record.status != "queued"]
     errors = [record for record in finished if record.status == "grader_error"]
-    record = counting(history, terms) or next(reversed(errors or finished), None)
-    report = records.report_of(connection, record.id) if record else version.blank if given else None
-    if report is None:
-        return Standing(student, terms, history, record, None)
-    report = adjustments.apply_if_they_fit(report, given)
-    return Standing(student, terms, history, record, report, adjustments.are_left_out(report, given))
+    standing.undecided = [record for record in history if record.status in _UNSCORED]
+    standing.record = next(reversed(errors or finished), None)
+    standing.to_mark = next(reversed(standing.undecided), standing.record)
+    if standing.record:
+        standing.result = scores_of(standing.record, decisions)
+    elif marks := decisions.marks_for(NO_WORK):
+        standing.result = review(blank, marks, {})
+    return standing
 
 
-def standings(connection: Connection, course: Course, version: Version) -> list[Standing]:
-    """One for each student in the roster."""
-    histories: dict[str, list[Record]] = {}
-    for record in records.find(connection, challenge=version.challenge.name):
-        histories.setdefault(record.student, []).append(record)
-    given = read_adjustments(course, version)
-    return [
-        standing_of(connection, course, version, student, histories.get(id, []), given.get(id, []))
-        for id, student in course.roster.items()
+def scores_of(record: Record, decisions: Decisions) -> Reviewed:
+    """Without evidence or reasons. The record must have been graded."""
+    assert record.summary is not None
+    if not decisions.marks and not decisions.rulings:
+        return _scores(record.summary, record.kept_summary, (), ())
+    marks = tuple([mark[:2] for mark in decisions.marks if mark.is_for(record.work)])
+    rulings = tuple(decisions.rulings_for(record.digest).items()) if decisions.rulings else ()
+    return _scores(record.summary, record.kept_summary, marks, rulings)
+
+
+def in_full(record: Record, reports: Reports, decisions: Decisions) -> Reviewed:
+    return _reviewed(reports, decisions.marks_for(record.work), decisions.rulings_for(record.digest))
+
+
+def _choose(standing: Standing, graded: Sequence[Record]) -> None:
+    terms, decisions = standing.terms, standing.decisions
+    attempts = [Attempt(scores_of(r, decisions), r.digest, terms.after_penalty(r.since)) for r in graded]
+    choice = choose_attempt(attempts, terms.rules.counts)
+    standing.record, standing.result = graded[choice.counts], attempts[choice.counts].result
+    standing.to_mark = graded[choice.to_mark]
+    standing.could_count = [graded[position] for position in choice.could_count]
+    standing.disagreements = [
+        (record, attempt.result)
+        for record, attempt in zip(graded, attempts, strict=True)
+        if attempt.result.disputed or attempt.result.contradicted
     ]
+    if decisions.marks:
+        both = (choice.counts, choice.to_mark)
+        standing.stale = decisions.stale({graded[n].work: attempts[n].result for n in both})
+    if len(graded) < len(standing.history):
+        unscored = (record for record in standing.history if record.status in _UNSCORED)
+        counted = attempts[choice.counts]
+        standing.undecided = [r for r in unscored if _could_change(r, standing.record, counted, terms)]
 
 
-def read_adjustments(course: Course, version: Version) -> dict[str, list[Adjustment]]:
-    path = course.folder / "adjustments" / f"{version.challenge.name}.csv"
-    questions = {question.name: question.max_score for question in version.blank.questions}
-    given = adjustments.read_adjustments(path, course.roster, questions) if path.exists() else {}
-    adjustments.check_fit(version.blank, given, str(path))
-    return given
+def _could_change(unscored: Record, scored: Record, counted: Attempt, terms: Terms) -> bool:
+    at_best = terms.after_penalty(unscored.since)
+    if unscored.digest == scored.digest:
+        return at_best > counted.after_penalty
+    if terms.rules.counts == "last":
+        return unscored.received > scored.received
+    return at_best > min(counted.result.automatic_share, counted.result.share) * counted.after_penalty
 
 
-def _kept(record: Record, terms: Terms) -> Fraction:
-    return 1 - terms.late_percent(record.since) / 100
+@lru_cache(maxsize=8192)
+def _scores(
+    summary: str,
+    kept_summary: str | None,
+    marks: tuple[tuple[str | None, float], ...],
+    rulings: tuple[tuple[str, Decision], ...],
+) -> Reviewed:
+    """A class has few different scores, so each is worked out once."""
+    return _reviewed(records.summarised(summary, kept_summary), [Mark(*m) for m in marks], dict(rulings))
 
 
-def _share(record: Record, terms: Terms) -> Fraction:
-    """Of the maximum, as a fix to the challenge may have changed that between two attempts."""
-    earned = exact(record.score or 0) / exact(record.max_score) if record.max_score else Fraction(1)
-    return earned * _kept(record, terms)
+def _reviewed(reports: Reports, marks: Sequence[Mark], rulings: dict[str, Decision]) -> Reviewed:
+    newest = review(reports.newest, marks, rulings)
+    return higher(review(reports.kept, marks, rulings), newest) if reports.kept else newest
+
+
+def _part(score: float, percent: Fraction | int) -> float:
+    return float(exact(score) * percent / 100) if percent else 0.0

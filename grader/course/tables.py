@@ -45,6 +45,7 @@ published = Table(
     metadata,
     Column("challenge", Text, primary_key=True),
     Column("digest", Text, nullable=False),
+    Column("revision", Integer, nullable=False, server_default="0"),
 )
 submissions = Table(
     "submissions",
@@ -57,9 +58,13 @@ submissions = Table(
     Column("digest", Text),
     Column("seed", BigInteger, nullable=False),
     Column("files", LargeBinary, nullable=False),
-    Index("ix_submissions_owner", "student", "challenge"),
+    Column("work", Text, nullable=False, server_default=""),
+    # It holds every column but the files, so that reading a class's histories never touches those.
+    Index(
+        "ix_submissions_history", "challenge", "student", "received", "id", "since", "digest", "work", "seed"
+    ),
 )
-# The key allows a submission one grade.
+# The key allows a submission one grade. Reports lie apart, as a whole class's grades are read at once.
 grades = Table(
     "grades",
     metadata,
@@ -69,7 +74,42 @@ grades = Table(
     Column("score", Double),
     Column("max_score", Double, nullable=False),
     Column("recorded", Double, nullable=False),
+    Column("runtime", Text, nullable=False),
+    Column("summary", Text, nullable=False),
+    Column("kept_summary", Text),
+)
+reports = Table(
+    "reports",
+    metadata,
+    Column("submission", Text, ForeignKey("submissions.id"), primary_key=True),
     Column("report", Text, nullable=False),
+    Column("kept", Text),
+)
+# The work that each row of an adjustments file was written for.
+marks = Table(
+    "marks",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("challenge", Text, nullable=False, index=True),
+    Column("student", Text, nullable=False),
+    Column("question", Text),
+    Column("points", Double, nullable=False),
+    Column("work", Text, nullable=False),
+)
+rulings = Table(
+    "rulings",
+    metadata,
+    Column("challenge", Text, primary_key=True),
+    Column("student", Text, primary_key=True),
+    Column("digest", Text, primary_key=True),
+    Column("case_id", Text, primary_key=True),
+    Column("decision", Text, nullable=False),
+    Column("instructor", Text, nullable=False),
+    Column("decided", Double, nullable=False),
+)
+# What /health writes.
+probes = Table(
+    "probes", metadata, Column("id", Integer, primary_key=True), Column("filler", LargeBinary, nullable=False)
 )
 jobs = Table(
     "jobs",

@@ -3,12 +3,14 @@
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from fractions import Fraction
-from math import ceil, floor
+from functools import lru_cache
+from math import floor
 from typing import Literal, Self
 
 from grader.course.settings import Extension, Rules
 
 Phase = Literal["upcoming", "open", "late", "closed"]
+_DAY_SECONDS = 24 * 60 * 60
 
 
 @dataclass(frozen=True)
@@ -61,10 +63,21 @@ class Terms:
         """Each day begun counts whole. Receipts show whole seconds, so the last one is on time throughout."""
         if not self.due or floor(received) <= self.due:
             return 0
-        return max(ceil(self._between(self.due, floor(received)) / timedelta(days=1)), 1)
+        # By the wall clock a time can come twice, so compare with the instant at which each day ends.
+        second = floor(received)
+        days = max((second - int(self.due)) // _DAY_SECONDS - 1, 1)
+        while second > (self.local(self.due) + timedelta(days=days)).timestamp():
+            days += 1
+        return days
 
     def late_percent(self, received: float) -> Fraction:
-        return min(self.days_late(received) * Fraction(str(self.rules.late_percent_per_day)), Fraction(100))
+        return _percent(self.days_late(received), self.rules.late_percent_per_day)
+
+    def after_penalty(self, received: float) -> float:
+        """The part of a score that is left, for comparing attempts."""
+        if not self.due or received <= self.due:
+            return 1
+        return max(1 - self.days_late(received) * self.rules.late_percent_per_day / 100, 0)
 
     def local(self, moment: float) -> datetime:
         return datetime.fromtimestamp(moment, self.zone)
@@ -86,6 +99,11 @@ class Terms:
 
 def spell(moment: datetime) -> str:
     return f"{moment:%a} {moment.day} {moment:%b %Y, %H:%M %Z}"
+
+
+@lru_cache
+def _percent(days: int, per_day: float) -> Fraction:
+    return min(days * Fraction(str(per_day)), Fraction(100))
 
 
 def _instant(moment: datetime | None, zone: tzinfo | None) -> float | None:

@@ -3,12 +3,17 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
+from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
 from grader.client.messages import Account, Assignment, Failure, Receipt
 from grader.course import records
-from grader.course.grade_sheet import GradeRow, grade_rows
-from grader.report import Report
+from grader.course.access import Person
+from grader.course.attention import Concern
+from grader.course.grade_sheet import GradeRow, GradeSheet, grade_sheet
+from grader.course.standing import in_full
+from grader.report import Model, Report
+from grader.results.rulings import Decision
 from grader.server.downloads import download
 from grader.server.gate import received_at
 from grader.server.office import Until
@@ -108,16 +113,46 @@ def instructor_report(request: Request, person: TokenHolder, id: str) -> Report:
     """For instructors: the report with everything about hidden cases."""
     require_instructor(person)
     office = office_of(request)
-    if office.record(person, id).status == "queued":
+    record = office.record(person, id)
+    if record.status == "queued":
         raise not_found("report on this submission yet")
     with office.database.reading() as connection:
-        return records.report_of(connection, id)
+        reports = records.reports_of(connection, id)
+    return in_full(record, reports, office.decisions(record.challenge, record.student)).automatic
+
+
+class Ruled(Model):
+    rulings: int = Field(description="How many were recorded.")
+
+
+@router.post("/submissions/{id}/rulings", responses=_failures(403, 409))
+def rule(
+    request: Request,
+    person: TokenHolder,
+    id: str,
+    case: Annotated[str, Query(description="A disputed case's id, its test function, or `all`.")],
+    decision: Decision,
+    everyone: Annotated[bool, Query(description="Also where it waits for a ruling in other work.")] = False,
+) -> Ruled:
+    """For instructors: accepts or refuses a disputed case."""
+    require_instructor(person)
+    return Ruled(rulings=office_of(request).rule(person, id, case, decision, everyone))
 
 
 @router.get("/grades", responses=_failures(403, 409))
 def grades(request: Request, person: TokenHolder) -> list[GradeRow]:
     """For instructors: a row for each student and challenge."""
+    return _grade_sheet(request, person).rows
+
+
+@router.get("/attention", responses=_failures(403, 409))
+def attention(request: Request, person: TokenHolder) -> list[Concern]:
+    """For instructors: every disagreement of the two runs, and each adjustment that needs a look."""
+    return _grade_sheet(request, person).concerns
+
+
+def _grade_sheet(request: Request, person: Person) -> GradeSheet:
     require_instructor(person)
     office = office_of(request)
     with shown_to_instructor():
-        return grade_rows(office.database, office.live.course, office.live.offered.values())
+        return grade_sheet(office.grades, office.live.course, office.live.offered.values())

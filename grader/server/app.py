@@ -8,14 +8,15 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, PlainTextResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
-from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
 from grader import __version__
+from grader.course.database import Damaged
 from grader.server import api, class_pages, sign_in_pages, student_pages
 from grader.server.gate import Gate
+from grader.server.health import Health
 from grader.server.office import Office
 from grader.server.refusal import Refusal
 from grader.server.rendering import page
@@ -37,7 +38,9 @@ def create_app(office: Office) -> FastAPI:
         exception_handlers={
             HTTPException: _refuse,
             RequestValidationError: _bad_parameter,
-            SQLAlchemyError: _database_failed,
+            SQLAlchemyError: _storage_failed,
+            Damaged: _storage_failed,
+            OSError: _storage_failed,
             NotSignedIn: _ask_to_sign_in,
         },
     )
@@ -47,11 +50,12 @@ def create_app(office: Office) -> FastAPI:
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     app.add_middleware(Gate, most_bytes=lambda: office.upload_bytes, refuse=_shown)
 
+    health = Health(office.database, lambda: office.upload_bytes)
+
     @app.get("/health", include_in_schema=False)
-    def health() -> Response:
-        with office.database.reading() as connection:
-            connection.execute(select(1))
-        return PlainTextResponse("ok\n")
+    async def is_healthy() -> Response:
+        fault = await health.fault()
+        return PlainTextResponse(f"{fault or 'ok'}\n", 503 if fault else 200)
 
     return app
 
@@ -84,8 +88,8 @@ async def _bad_parameter(request: Request, error: RequestValidationError) -> Res
     return _shown(request, Refusal(422, "bad_parameter", faults))
 
 
-async def _database_failed(request: Request, error: SQLAlchemyError) -> Response:
-    log.error("The database failed: %s", error)
+async def _storage_failed(request: Request, error: Exception) -> Response:
+    log.error("The database or the disk failed: %s", error)
     message = "The server's database is not answering. Try again: the same code twice costs one attempt."
     return _shown(request, Refusal(503, "unavailable", message))
 

@@ -1,20 +1,26 @@
 """The instructor's pages. They reload themselves when their stamp changes."""
 
 from fastapi import APIRouter, Depends, Request, Response
-from fastapi.responses import PlainTextResponse
-from sqlalchemy import func, select
+from fastapi.responses import PlainTextResponse, RedirectResponse
+from starlette.concurrency import run_in_threadpool
 
-from grader.course.grade_sheet import cautions, grade_rows, to_csv
-from grader.course.standing import standings
-from grader.course.tables import grades, jobs
-from grader.errors import InputError
+from grader.course import records
+from grader.course.adjustments import path_of
+from grader.course.attention import by_heading, concerns
+from grader.course.cache import file_stamp
+from grader.course.grade_sheet import grade_sheet, to_csv
+from grader.course.standing import Standing, in_full
 from grader.formats.class_page import class_body
 from grader.formats.class_summary import ClassSummary
+from grader.results.rulings import Decision
 from grader.server.downloads import download
 from grader.server.office import Office
-from grader.server.refusal import shown_to_instructor
+from grader.server.refusal import Refusal, shown_to_instructor
 from grader.server.rendering import page
-from grader.server.visitors import SignedIn, office_of, require_instructor
+from grader.server.uploads import read_form
+from grader.server.visitors import SignedIn, check_form, office_of, require_instructor
+
+_REPORTS_AT_ONCE = 200
 
 
 def _instructors_only(person: SignedIn) -> None:
@@ -28,16 +34,11 @@ router = APIRouter(prefix="/class", include_in_schema=False, dependencies=[Depen
 def overview(request: Request, person: SignedIn) -> Response:
     office = office_of(request)
     stamp, course = _stamp(office), office.live.course
-    problems = list(office.live.problems.copy().values())
+    problems = [*office.live.problems.copy().values(), *course.stray_extensions()]
     tallies = []
-    for version in office.live.offered.values():
-        try:
-            rows = grade_rows(office.database, course, [version])
-        except InputError as error:
-            problems.append(str(error))
-            rows = []
-        handed_in = sum(row.attempts > 0 for row in rows)
-        tallies.append((office.assignment(person, version), handed_in, cautions(rows)))
+    for version, tally in office.tallies.of(course, office.live.offered.values()):
+        problems += tally.problems
+        tallies.append((office.assignment(person, version), tally))
     return page(request, "overview", stamp=stamp, problems=problems, tallies=tallies, size=len(course.roster))
 
 
@@ -47,46 +48,70 @@ def stamp(request: Request) -> Response:
 
 
 @router.get("/grades.csv")
-def grade_sheet(request: Request) -> Response:
+def grades_file(request: Request) -> Response:
     office = office_of(request)
     with shown_to_instructor():
-        rows = grade_rows(office.database, office.live.course, office.live.offered.values())
+        rows = grade_sheet(office.grades, office.live.course, office.live.offered.values()).rows
     return download("grades.csv", to_csv(rows).encode("utf-8-sig"), "text/csv")
 
 
 @router.get("/challenges/{name}")
 def results(request: Request, person: SignedIn, name: str) -> Response:
     office = office_of(request)
-    stamp, version = _stamp(office), office.version(person, name)
-    summary, waiting, missing = ClassSummary(title=version.challenge.title), [], []
-    with shown_to_instructor(), office.database.reading() as connection:
-        everyone = standings(connection, office.live.course, version)
-    for standing in everyone:
-        student, record = standing.student, standing.record
-        if standing.status == "queued":
-            waiting.append(student)
-        if standing.report:
-            links = {"report": f"/submissions/{record.id}"} if record else None
-            summary.add(
-                standing.report, student.id, name=student.name, late=standing.days_late > 0, links=links
-            )
-        elif not standing.history:
-            missing.append(student)
+    stamp, version, course = _stamp(office), office.version(person, name), office.live.course
+    if unreadable := office.grades.adjustments(course, version).unreadable:
+        raise Refusal(409, "bad_course_file", unreadable)
+    everyone = office.grades.of_class(course, version)
     return page(
         request,
         "results",
         stamp=stamp,
         version=version,
-        body=class_body(summary),
-        waiting=waiting,
-        missing=missing,
+        body=class_body(_summary(office, version.challenge.title, everyone)),
+        concerns=by_heading(concerns(name, everyone)),
+        waiting=[standing.student for standing in everyone if standing.status == "queued"],
+        missing=[standing.student for standing in everyone if not standing.history and not standing.result],
     )
 
 
-def _stamp(office: Office) -> str:
+@router.post("/submissions/{id}/rulings")
+async def rule(request: Request, person: SignedIn, id: str) -> Response:
+    async with read_form(request) as form:
+        check_form(request, form.get("csrf"))
+        case, (decision, _, scope) = str(form.get("case", "")), str(form.get("ruling", "")).partition(" ")
+    if decision not in ("accepted", "refused"):
+        raise Refusal(400, "bad_request", "Choose to accept or to refuse.")
+    ruling: Decision = "accepted" if decision == "accepted" else "refused"
+    await run_in_threadpool(office_of(request).rule, person, id, case, ruling, scope == "everyone")
+    return RedirectResponse(f"/submissions/{id}#rulings", 303)
+
+
+def _summary(office: Office, title: str, everyone: list[Standing]) -> ClassSummary:
+    summary = ClassSummary(title=title)
+    for standing in everyone:
+        if standing.result and not standing.record:
+            summary.add(standing.result.report, standing.student.id, name=standing.student.name)
+    counted = {standing.record.id: (standing, standing.record) for standing in everyone if standing.record}
+    ids = list(counted)
     with office.database.reading() as connection:
-        latest = connection.scalar(select(func.max(grades.c.recorded)))
-        waiting = connection.scalar(select(func.count()).select_from(jobs))
-    versions = [version.challenge.digest for version in office.live.offered.values()]
-    facts = (latest, waiting, len(office.live.course.roster), versions, office.live.problems.copy())
+        for start in range(0, len(ids), _REPORTS_AT_ONCE):
+            for id, reports in records.many_reports(connection, ids[start : start + _REPORTS_AT_ONCE]):
+                standing, record = counted[id]
+                report = in_full(record, reports, standing.decisions).report
+                summary.add(
+                    report.with_changes(under_review=True) if standing.could_count else report,
+                    standing.student.id,
+                    name=standing.student.name,
+                    late=standing.days_late > 0,
+                    links={"report": f"/submissions/{id}"},
+                )
+    return summary
+
+
+def _stamp(office: Office) -> str:
+    course = office.live.course
+    with office.database.reading() as connection:
+        revisions = sorted(records.revisions(connection).items())
+    files = [file_stamp(path_of(course, name)) for name in office.live.offered]
+    facts = (revisions, files, len(course.roster), office.live.problems.copy())
     return office.database.sign("stamp", repr(facts))[:16]

@@ -3,12 +3,14 @@
 import logging
 import os
 import time
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from threading import Event, Lock, Thread
 
+from grader.course.cache import Stamp, file_stamp
+from grader.course.database import FAILURES
 from grader.course.folder import ROSTER_FILE, SETTINGS_FILE, Course, read_course_settings
+from grader.course.grades import Grades
 from grader.course.library import Library, Version, prove
 from grader.course.roster import read_roster
 from grader.errors import InputError
@@ -18,15 +20,15 @@ from sandbox.protocol import SandboxError
 log = logging.getLogger(__name__)
 _LOOK_SECONDS = 0.5
 _RETRY_SECONDS = 30
-Stamp = tuple[object, ...]
 
 
 class LiveCourse:
-    def __init__(self, course: Course, library: Library, grader: Grader) -> None:
+    def __init__(self, course: Course, library: Library, grades: Grades, grader: Grader) -> None:
         self.problems: dict[str, str] = {}
         """By file or challenge. For instructors only: they may quote hidden tests."""
         self._course = course
         self._library = library
+        self._grades = grades
         self._grader = grader
         self._reloading = Lock()
         self._stamp: Stamp = ()
@@ -51,7 +53,7 @@ class LiveCourse:
         """Checked on every use, so that an extension or a removal from the roster holds at once."""
         folder = self._course.folder
         with self._reloading:
-            stamp = tuple(_stamp(folder / name) for name in (SETTINGS_FILE, ROSTER_FILE, "challenges"))
+            stamp = tuple(file_stamp(folder / name) for name in (SETTINGS_FILE, ROSTER_FILE, "challenges"))
             if stamp != self._stamp:
                 self._stamp = stamp
                 self._reload()
@@ -71,11 +73,16 @@ class LiveCourse:
             self._note(SETTINGS_FILE, None)
         except InputError as error:
             self._note(SETTINGS_FILE, f"{error} The earlier settings stay in force, and new challenges wait.")
+        for remark in self._course.stray_extensions():
+            log.warning("%s", remark)
 
     def _watch(self) -> None:
         while not self._stopped.wait(_LOOK_SECONDS):
             try:
                 self._look()
+            except FAILURES as error:
+                log.error("The database failed: %s", error)
+                self._stopped.wait(5)
             except Exception:
                 log.exception("The challenges could not be looked at.")
                 self._stopped.wait(5)
@@ -95,6 +102,9 @@ class LiveCourse:
                 self._load(name, folders[name])
                 self._tried[name] = stamp
         self._offer(folders)
+        # Read here, an edited file keeps no student waiting, and its rows are attached to their work at once.
+        for version in self.offered.values():
+            self._grades.adjustments(self.course, version)
 
     def _load(self, name: str, folder: Path) -> None:
         self._retry_at.pop(name, None)
@@ -124,16 +134,9 @@ class LiveCourse:
             self.problems.pop(source, None)
 
 
-def _stamp(path: Path) -> Stamp:
-    with suppress(OSError):
-        status = path.stat()
-        return str(path), status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
-    return ()
-
-
 def _tree_stamp(folder: Path) -> Stamp:
     stamps: list[Stamp] = []
     for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = sorted(name for name in folders if name[0] != "." and name != "__pycache__")
-        stamps += [_stamp(Path(parent, name)) for name in sorted(names) if name[0] != "."]
+        stamps += [file_stamp(Path(parent, name)) for name in sorted(names) if name[0] != "."]
     return tuple(stamps)

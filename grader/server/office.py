@@ -13,21 +13,25 @@ from typing import Literal
 from starlette.concurrency import run_in_threadpool
 
 from grader.client.messages import Account, Assignment, Receipt
-from grader.course import access, records
+from grader.course import access, records, rulings
 from grader.course.access import Kind, Person
-from grader.course.database import Database
+from grader.course.database import Damaged, Database
 from grader.course.disclosure import public_part
+from grader.course.grades import Grades
 from grader.course.intake import NotAllowed, take_in
 from grader.course.library import Version
 from grader.course.records import Record
-from grader.course.standing import Standing, read_adjustments, standing_of
+from grader.course.standing import Standing, in_full, scores_of
 from grader.course.terms import Terms, spell
 from grader.errors import InputError
 from grader.report import Report, StudentReport
+from grader.results.review import Decisions
+from grader.results.rulings import Decision, Request
 from grader.server.live_course import LiveCourse
 from grader.server.progress import Progress
 from grader.server.rate_limit import RateLimit
 from grader.server.refusal import Refusal, not_found
+from grader.server.tallies import Tallies
 
 log = logging.getLogger(__name__)
 Until = Literal["score", "complete"]
@@ -36,6 +40,8 @@ Until = Literal["score", "complete"]
 @dataclass
 class Office:
     database: Database
+    grades: Grades
+    tallies: Tallies
     live: LiveCourse
     progress: Progress
     ring: Callable[[], None]
@@ -83,21 +89,36 @@ class Office:
         course, name = self.live.course, version.challenge.name
         if student not in course.roster or self._withheld_until(viewer, course.terms(name, student)):
             return None
+        return self.grades.of_student(course, version, student)
+
+    def decisions(self, challenge: str, student: str) -> Decisions:
+        version = self.live.offered.get(challenge)
+        marks = self.grades.adjustments(self.live.course, version).rows.marks if version else {}
+        with self.database.reading() as connection:
+            ruled = rulings.find(connection, challenge, student)
+        return Decisions(marks.get(student, ()), ruled.get(student, ()))
+
+    def rule(self, person: Person, submission: str, case: str, decision: Decision, everyone: bool) -> int:
+        """On this submission, and with `everyone` on the class's that have no ruling. Returns how many."""
+        record = self.record(person, submission)
+        requests = [(Request(decision, record.student, case), record.digest or "")]
+        others = [(Request(decision, None, case), None)] if everyone else []
         try:
-            given = read_adjustments(course, version).get(student, [])
-            with self.database.reading() as connection:
-                history = records.find(connection, student=student, challenge=name)
-                return standing_of(connection, course, version, course.roster[student], history, given)
+            made = rulings.rule(self.database, record.challenge, [*requests, *others], person.id)
+        except Damaged:
+            raise
         except InputError:
-            # The message may name other students. The class page shows it.
-            return None
+            raise Refusal(409, "not_disputed", "No such case is disputed in this submission.") from None
+        log.info("%s %s %s in receipt %s.", person.id, decision, ascii(case), submission)
+        return sum(map(len, made.values()))
 
     def assignment(self, person: Person, version: Version) -> Assignment:
         challenge = version.challenge
         terms = self.terms(person, challenge.name)
-        used = len(records.attempt_numbers(self.history(person, challenge.name)))
-        standing = self.standing(person, person.id, version) if used else None
-        counted = standing.report if standing and standing.score is not None else None
+        standing = None if person.teaches else self.standing(person, person.id, version)
+        history = standing.history if standing else self.history(person, challenge.name)
+        used = len(records.attempt_numbers(history))
+        graded = standing if used and standing and standing.score is not None else None
         return Assignment(
             name=challenge.name,
             title=challenge.title,
@@ -111,8 +132,9 @@ class Office:
             attempts_used=used,
             attempts_left=terms.attempts and max(terms.attempts - used, 0),
             withheld_until=self._withheld_until(person, terms),
-            score=standing.score if standing else None,
-            max_score=(counted or version.blank).max_score,
+            score=graded.score if graded else None,
+            final=graded.status == "graded" if graded else None,
+            max_score=(graded.result.report if graded and graded.result else version.blank).max_score,
             prompt=challenge.prompt,
         )
 
@@ -148,11 +170,17 @@ class Office:
         with self.database.reading() as connection:
             history = records.find(connection, student=record.student, challenge=record.challenge)
             record = next(again for again in history if again.id == submission)
-            report = records.report_of(connection, submission) if record.graded_as else None
-        return self._receipt(person, record, history, report)
+            reports = None if record.status == "queued" else records.reports_of(connection, submission)
+        decisions = self.decisions(record.challenge, record.student) if reports else Decisions()
+        report = in_full(record, reports, decisions).automatic if reports else None
+        return self._receipt(person, record, history, report, with_report=True)
 
     def receipts(self, person: Person, history: Sequence[Record]) -> list[Receipt]:
-        return [self._receipt(person, record, history, None) for record in reversed(history)]
+        decisions = self.decisions(history[0].challenge, history[0].student) if history else Decisions()
+        return [
+            self._receipt(person, r, history, scores_of(r, decisions).automatic if r.summary else None)
+            for r in reversed(history)
+        ]
 
     async def awaited(self, person: Person, submission: str, until: Until, seconds: float) -> Receipt:
         deadline = time.monotonic() + seconds
@@ -167,7 +195,12 @@ class Office:
                     await asyncio.wait_for(moved.wait(), deadline - time.monotonic())
 
     def _receipt(
-        self, person: Person, record: Record, history: Sequence[Record], report: Report | None
+        self,
+        person: Person,
+        record: Record,
+        history: Sequence[Record],
+        report: Report | None,
+        with_report: bool = False,
     ) -> Receipt:
         terms = self.live.course.terms(record.challenge, record.student)
         until = self._withheld_until(person, terms)
@@ -188,8 +221,9 @@ class Office:
             days_late=terms.days_late(record.since),
             late_percent=float(terms.late_percent(record.since)),
             withheld_until=until,
-            score=None if until else record.score,
-            report=_for_student(report, until) if report else None,
+            score=report.score if report and not until else None,
+            under_review=bool(report and report.under_review and not until),
+            report=_for_student(report, until) if report and with_report else None,
         )
 
     def _is_open(self, person: Person, name: str) -> bool:

@@ -4,8 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from sqlalchemy.exc import SQLAlchemyError
-
+from grader.course.database import FAILURES
 from grader.course.queue import Queue, Stage
 
 _LOOK_SECONDS = 0.1
@@ -47,7 +46,7 @@ class Progress:
         while not self.closing:
             await asyncio.sleep(_LOOK_SECONDS)
             if watched := list(self._watchers):
-                with suppress(SQLAlchemyError):
+                with suppress(*FAILURES):
                     before, stages = stages, await asyncio.to_thread(self._queue.stages)
                     for submission in watched:
                         if stages.get(submission) != before.get(submission, Stage.SCORE):

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from starlette.exceptions import HTTPException
 
+from grader.course.database import Damaged
 from grader.errors import InputError
 
 
@@ -24,5 +25,7 @@ def shown_to_instructor() -> Iterator[None]:
     """A fault in one of the course's files, such as its adjustments."""
     try:
         yield
+    except Damaged:
+        raise
     except InputError as error:
         raise Refusal(409, "bad_course_file", str(error)) from None

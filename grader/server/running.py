@@ -16,6 +16,7 @@ from grader.course.bell import Bell
 from grader.course.crew import Crew, most_at_once
 from grader.course.database import Database
 from grader.course.folder import load_course
+from grader.course.grades import Grades
 from grader.course.library import Library
 from grader.course.queue import Queue
 from grader.errors import InputError
@@ -24,6 +25,8 @@ from grader.server.app import create_app
 from grader.server.live_course import LiveCourse
 from grader.server.office import Office
 from grader.server.progress import Progress
+from grader.server.stalls import StallGuard
+from grader.server.tallies import Tallies
 from sandbox.host.pool import Choice, Needs
 
 log = logging.getLogger(__name__)
@@ -43,6 +46,7 @@ def serve(
         # Requests that arrive while the challenges load wait here, and a second server fails early.
         listener = stack.enter_context(_listen(host, port))
         database = stack.enter_context(Database.of_course(folder, database_url))
+        database.check_whole()
         library, queue = Library(database, folder / "challenges"), Queue(database)
         course.check_names(retired=library.digests())
         bells = []
@@ -52,7 +56,8 @@ def serve(
             bells.append(Bell(queue, Workers(redis, database).call, threads=1))
         # One sandbox more than the jobs, so that a challenge loads while they are all busy.
         grader = stack.enter_context(_grader(sandbox, most_at_once(jobs) + 1))
-        live, progress = LiveCourse(course, library, grader), Progress(queue)
+        grades = Grades(database)
+        live, progress = LiveCourse(course, library, grades, grader), Progress(queue)
         crew = Crew(database, library, grader, "server", jobs, progress.announce)
         if jobs:
             bells.append(Bell(queue, crew.drain, jobs))
@@ -65,9 +70,17 @@ def serve(
             for bell in bells:
                 bell.ring()
 
-        app = create_app(Office(database, live, progress, ring))
+        tallies = Tallies(grades)
+        tallies.of(live.course, live.offered.values())
+        app = create_app(Office(database, grades, tallies, live, progress, ring))
         config = uvicorn.Config(
-            app, log_config=None, access_log=False, lifespan="off", ws="none", timeout_graceful_shutdown=5
+            app,
+            http=StallGuard,
+            log_config=None,
+            access_log=False,
+            lifespan="off",
+            ws="none",
+            timeout_graceful_shutdown=5,
         )
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         log.info("Serving %s at %s with the %s sandbox.", course.settings.title, address, grader.pool.backend)

@@ -8,8 +8,10 @@ from grader.client.messages import Receipt
 from grader.course import records
 from grader.course.access import Person
 from grader.course.library import Version, zip_folder
+from grader.course.records import Reports
+from grader.course.standing import in_full
 from grader.formats.feedback_page import report_body
-from grader.report import AnyReport
+from grader.report import AnyReport, Report
 from grader.server.downloads import download
 from grader.server.gate import received_at
 from grader.server.office import Until
@@ -71,10 +73,16 @@ def submission(request: Request, person: SignedIn, id: str, again: bool = False)
     with office.database.reading() as connection:
         history = records.find(connection, student=receipt.student, challenge=receipt.challenge)
         files = records.files_of(connection, id)
-        full = records.report_of(connection, id) if person.teaches and receipt.report else None
-    shown: AnyReport | None = full or receipt.report
-    if counts and standing and standing.report:
-        shown = standing.report if person.teaches else standing.report.for_student()
+        reports = records.reports_of(connection, id) if receipt.report else None
+    shown: AnyReport | None = receipt.report
+    versions: list[Report] = []
+    if reports and (counts or person.teaches):
+        record = next(record for record in history if record.id == id)
+        decisions = office.decisions(record.challenge, record.student)
+        report = in_full(record, reports, decisions).report
+        shown = report if person.teaches else report.for_student()
+        if person.teaches:
+            versions = [in_full(record, Reports(each), decisions).report for each in reports if each]
     work = version and records.read_or_refuse(files, version.challenge)
     code = work if isinstance(work, Submission) else None
     return page(
@@ -87,6 +95,8 @@ def submission(request: Request, person: SignedIn, id: str, again: bool = False)
         counts=counts,
         receipts=office.receipts(person, history),
         body=shown and report_body(shown, code, student=receipt.student if person.teaches else ""),
+        disputed=list({c.id: c for each in reversed(versions) for c in each.tests if c.disputed}.values()),
+        not_counted=[report_body(each) for each in versions if shown and each.tests != shown.tests],
     )
 
 

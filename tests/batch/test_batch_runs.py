@@ -132,7 +132,8 @@ def test_never_lower_keeps_the_higher_report(before_the_fix):
     assert course.report("same")["score"] == 4
     assert course.run(never_lower=True)["same"] == "4"
     assert "0 graded now" in course.said and "higher grade stands" in course.rows()["same"]["note"]
-    assert course.run()["same"] == "2"
+    assert course.run()["same"] == course.run(seed=1)["same"] == "4"
+    assert course.run(allow_lower=True)["same"] == "2"
     assert "same: 4/4 -> 2/4" in course.said
 
 
@@ -232,7 +233,7 @@ def test_kept_adjustments_that_no_longer_fit_stop_the_run(course):
         ("gradebook", CANVAS_BOOK, "No student in"),
         ("gradebook", "a,b\n", "needs a header row"),
         ("adjustments", "student,question,points\nsam,,1\n", "Did you mean same"),
-        ("adjustments", "student,question,points\nsame,,50\n", "for same: .* larger than"),
+        ("adjustments", "student,question,points\nsame,,50\n", "line 2: .* larger than"),
     ],
 )
 def test_a_bad_sheet_is_refused_before_grading(course, option, text, message):
@@ -362,3 +363,71 @@ def test_the_index_leads_to_each_students_code_and_report(course, browser):
         page.go_back()
         page.get_by_role("link", name="Feedback").last.click()
         assert "Drop the sign." in page.content() and "31337" not in page.content()
+
+
+@pytest.mark.parametrize("damage", ["emptied", "cut short", "one record"])
+def test_a_damaged_store_gets_a_message_and_nothing_is_overwritten(course, damage):
+    course.run(adjustments=course.sheet("student,question,points\nsame,,1\n"))
+    store = course.out / "batch.sqlite"
+    if damage == "one record":
+        with closing(sqlite3.connect(store)) as database, database:
+            database.execute("UPDATE records SET record = substr(record, 1, 99) WHERE student = 'same'")
+    else:
+        store.write_bytes(store.read_bytes()[: 0 if damage == "emptied" else 6000])
+    before = files_in(course.out)
+    with pytest.raises(InputError, match=r"batch\.sqlite is damaged"):
+        course.run(seed=1)
+    assert files_in(course.out) == before
+
+
+def test_a_result_from_another_runtime_is_graded_again(course, write_tree):
+    course.run()
+    with closing(sqlite3.connect(course.out / "batch.sqlite")) as database, database:
+        for student, blob in database.execute(
+            "SELECT student, record FROM records WHERE student != 'negated'"
+        ).fetchall():
+            record = json.loads(zlib.decompress(blob))
+            record["result"]["report"]["provenance"]["versions"]["python"] = "3.0.0"
+            record["result"]["report"]["score"] = 0
+            database.execute(
+                "UPDATE records SET record = ? WHERE student = ?",
+                (zlib.compress(json.dumps(record).encode()), student),
+            )
+    (course.submissions / "same.py").unlink()
+    assert course.run()["right"] == "4"
+    assert "1 graded now" in course.said and "python went from 3.0.0" in course.said
+    assert "or the runtime" in course.rows()["same"]["note"]
+
+
+def test_a_mark_stays_with_the_work_that_was_marked(canvas, write_tree):
+    (canvas.challenge / "challenge.toml").write_text(f'title = "Example"\n{MANUAL}')
+    book = canvas.out.parent / "book.csv"
+    book.write_text(CANVAS_BOOK)
+
+    def run(essay, rows):
+        canvas.submissions = write_tree(
+            {"student_11_901_solution.py": RIGHT, "student_11_902_essay.txt": essay}
+        )
+        scores = canvas.run(
+            gradebook=book, adjustments=canvas.sheet(f"student,question,points,reason,work\n{rows}")
+        )
+        cell = (canvas.out / "gradebook-filled.csv").read_text().splitlines()[2].rpartition(",")[2]
+        return scores["student_11"], cell
+
+    rows = "student_11,essay,2,Thin,{0}\nstudent_11,,-1,Untidy,{0}\n"
+    assert run("Draft", rows.format("")) == run("Draft", rows.format("")) == ("5", "5")
+    assert run("Final", rows.format("")) == run("Final", rows.format("")) == ("4", "")
+    work = canvas.rows()["student_11"]["work"]
+    assert f"essay = 2, total -1; the work is now {work}" in canvas.said
+    assert "student_11: the work changed after it was marked" in canvas.said
+    assert run("Final", rows.format(work)) == ("5", "5")
+
+
+def test_a_mark_written_before_a_new_download_does_not_cap_the_new_work(course):
+    course.set_tests(
+        HIDDEN.replace("@pytest.mark.points(2)", '@pytest.mark.points(2)\n@pytest.mark.question("q")'), RIGHT
+    )
+    course.run()
+    (course.submissions / "same.py").write_text(RIGHT)
+    assert course.run(adjustments=course.sheet("student,question,points\nsame,q,1.5\n"))["same"] == "4"
+    assert "no longer applies: q = 1.5" in course.rows()["same"]["note"]

@@ -1,5 +1,6 @@
 import pytest
 from served import CHALLENGE, Served, from_now
+from unserved import Unserved
 
 _ALL_OR_NOTHING = {
     "challenge.toml": 'title = "Double it"\n[questions.q]\npoints = 10\nall_or_nothing = true\n',
@@ -39,3 +40,16 @@ def edit_rules(served):
     yield served.write_settings
     served.rules = before
     served.write_settings()
+
+
+@pytest.fixture
+def unserved(tmp_path, native_grader):
+    made = []
+
+    def make(files, rules=""):
+        made.append(Unserved(tmp_path / f"course{len(made)}", native_grader, files, rules))
+        return made[-1]
+
+    yield make
+    for course in made:
+        course.database.engine.dispose()

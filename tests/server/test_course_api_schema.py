@@ -21,4 +21,4 @@ def test_the_api_keeps_to_its_description(served, student, tmp_path, role):
         [*command, *options, "--phases", "coverage,fuzzing"], cwd=tmp_path, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "Tested: 9" in done.stdout
+    assert "Tested: 11" in done.stdout

@@ -70,6 +70,8 @@ def test_a_grader_error_costs_nothing_and_a_regrade_mends_it(tmp_path, cli):
         assert "would have gone down" in regrade("--never-lower")
         assert lucky.get("challenges/free")["score"] == 10
         regrade()
+        assert lucky.get("challenges/free")["score"] == 10
+        regrade("--allow-lower")
         assert grades(0) == [full, full, ("graded", "2", "0", "2"), nothing]
 
 
@@ -93,9 +95,9 @@ def test_grades_take_adjustments_penalties_and_a_gradebook(served, cli, tmp_path
         filled = cli("course", "grades", served.folder, "--challenge", "late", "--gradebook", book)
         assert filled.stdout.endswith(f"A,11,{student.id},35\n")
 
-        adjustments.write_text("student,question,points,reason\nnobody-here,,3,Typo\n")
-        assert "nobody-here" in served.instructor().call("GET", "grades").json()["message"]
-        assert student.get("challenges/late")["score"] is None
+        adjustments.write_text("name,points\nnobody-here,3\n")
+        assert "needs a header row" in served.instructor().call("GET", "grades").json()["message"]
+        assert [student.get("challenges/late")[key] for key in ("score", "final")] == [1.4, False]
     finally:
         adjustments.unlink()
 
@@ -120,7 +122,7 @@ def test_points_for_a_question_added_later_wait_for_a_regrade(tmp_path, cli):
     assert "s000: 10 -> 14" in cli("course", "regrade", course.folder, "--sandbox", "native").stdout
     assert grade() == ("graded", "14", "15")
     adjustments.write_text("student,question,points,reason\ns000,,40,Typo\n")
-    assert "free.csv, for s000" in cli("course", "grades", course.folder).stderr
+    assert "free.csv, line 2" in cli("course", "grades", course.folder).stderr
 
 
 def test_a_worksheet_is_matched_by_the_rosters_email_and_never_by_participant_number(tmp_path, cli):

@@ -3,15 +3,18 @@
 import subprocess
 import sys
 from datetime import datetime
+from itertools import pairwise
 
 import pytest
 from served import rows_of
 
 from grader.course.folder import load_course
-from grader.course.records import Record
+from grader.course.records import Record, grade_rows
 from grader.course.roster import Student
-from grader.course.standing import Standing, counting
+from grader.course.standing import standing_of
 from grader.errors import InputError
+from grader.report import Report
+from grader.results.review import Decisions
 
 DUE = "due = 2027-03-27T23:59:00"
 BERLIN = 'time_zone = "Europe/Berlin"'
@@ -47,7 +50,6 @@ def at(text):
         ('reveal = "after_close"', "", "needs `closes`"),
         ("late_percent_per_day = 5", "", "needs `due`"),
         ("attempt = 3", "", "did you mean attempts"),
-        ("extensions.S1.days = 3", "", "Did you mean s1"),
         ("", 'time_zone = "Berlin"', "not a time zone"),
         ("", 'url = "https://example.edu/grader"', "leave the path out"),
     ],
@@ -89,12 +91,26 @@ def test_the_second_of_closing_is_still_open(course):
         ("2027-10-30T23:59:59", "2027-11-01T00:00+01:00", 2),
         ("2027-03-27T23:59:59", "2027-03-28T23:59+02:00", 1),
         ("2027-03-27T23:59:59", "2027-03-29T00:30+02:00", 2),
+        ("2027-10-30T02:30:00", "2027-10-31T02:45+02:00", 2),
+        ("2027-10-30T02:30:00", "2027-10-31T02:10+01:00", 2),
         ("2027-10-31T02:30:00+02:00", "2027-10-31T02:10+01:00", 1),
         ("2027-10-31T02:30:00+01:00", "2027-10-31T02:50+02:00", 0),
     ],
 )
 def test_a_late_day_ends_at_the_time_of_day_of_the_deadline(course, due, received, days):
     assert course(f"due = {due}").terms("a").days_late(at(received)) == days
+
+
+@pytest.mark.parametrize("due", ["2027-10-28T02:30:00", "2027-10-30T02:00:00", "2027-03-27T02:30:00"])
+def test_days_late_never_fall_or_jump_when_the_clocks_change(course, due):
+    terms = course(f"due = {due}").terms("a")
+    days = [terms.days_late(terms.due + 600 * step) for step in range(6 * 24 * 5)]
+    assert {later - earlier for earlier, later in pairwise(days)} == {0, 1}
+
+
+def test_an_extension_for_nobody_is_reported_and_stops_nothing(course):
+    [remark] = course(f"{DUE}\nextensions.s11.days = 3").stray_extensions()
+    assert "extension for s11" in remark and "Did you mean s1?" in remark
 
 
 def test_an_extension_never_gives_less_than_the_class_has(course):
@@ -122,7 +138,9 @@ def test_extensions_move_both_dates_across_a_clock_change(course, extension, due
     ("counts", "attempts", "counted", "undecided"),
     [
         ("best", [(0, 8), (1, 10)], 1, 0),
-        ("best", [(0, 9), (1, 10)], 0, 0),
+        ("best", [(0, 9), (1, 10)], 1, 0),
+        ("best", [(0, 7), (0, 7)], 1, 0),
+        ("best", [(0, 7), (1, 7)], 0, 0),
         ("best", [(0, 8), (3, 10)], 0, 0),
         ("last", [(0, 10), (1, 3)], 1, 0),
         ("best", [(0, 10), (0, None)], 0, 0),
@@ -138,12 +156,13 @@ def test_which_attempt_counts_and_whether_an_error_could_change_it(
     history = []
     for number, (days_late, score) in enumerate(attempts):
         when, status = terms.due + days_late * 86400 - 100 + number, "graded" if score else "grader_error"
+        report = Report(challenge="a", title="A", status=status, score=score, max_score=10)
+        summary, name = grade_rows("v", report).grade["summary"], str(number)
         history.append(
-            Record(str(number), "a", "s1", when, when, str(number), 0, "v", status, score, 10, False)
+            Record(name, "a", "s1", when, when, name, name, 0, "v", "", status, summary, None, False)
         )
-    record = counting(history, terms)
-    assert record is history[counted]
-    assert len(Standing(Student("s1"), terms, history, record, None).undecided) == undecided
+    standing = standing_of(Student("s1"), terms, history, Decisions(), report)
+    assert (standing.record, len(standing.undecided)) == (history[counted], undecided)
 
 
 def test_a_new_course_invites_each_student_once(cli, tmp_path):

@@ -89,7 +89,7 @@ def test_a_holder_that_lost_its_lease_records_nothing(idle_course):
     assert queue.finish(fresh, report.with_changes(message="fresh"))
     assert not queue.finish(fresh, report.with_changes(message="twice"))
     with database.reading() as connection:
-        assert records.report_of(connection, id).message == "fresh"
+        assert records.reports_of(connection, id).newest.message == "fresh"
 
 
 def test_students_take_turns_and_scores_come_before_explanations(idle_course):
@@ -116,7 +116,7 @@ def test_waiting_copies_of_one_attempt_share_one_grade(idle_course):
         runs += 1
         queue.finish(job, report.with_changes(status="graded", score=runs))
     with database.reading() as connection:
-        assert [records.report_of(connection, id).score for id in ids] == [1, 2] * 3
+        assert [records.reports_of(connection, id).newest.score for id in ids] == [1, 2] * 3
 
 
 def test_a_sandbox_failure_is_tried_again_and_then_costs_no_attempt(idle_course):
@@ -131,7 +131,7 @@ def test_a_sandbox_failure_is_tried_again_and_then_costs_no_attempt(idle_course)
             [record] = records.find(connection, id=id)
         statuses.append(record.status)
     assert statuses == ["queued", "queued", "grader_error"]
-    assert (record.score, records.attempt_numbers([record])) == (None, {})
+    assert records.attempt_numbers([record]) == {}
 
 
 def test_the_migrations_build_the_tables_that_the_code_uses(tmp_path):

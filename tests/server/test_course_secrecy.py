@@ -37,7 +37,7 @@ def read_every_route(user, challenge, submission):
 def test_no_route_gives_a_student_hidden_files_or_the_instructors_view(served, student):
     mine = student.submit("free", FAILS_HIDDEN)["id"]
     for route, (status, text) in read_every_route(student, "free", mine).items():
-        for_instructors = re.search("/class|grades|instructor", route)
+        for_instructors = re.search("/class|grades|instructor|attention", route)
         assert status == (403 if for_instructors else 200), route
         assert CANARY not in text and "provenance" not in text, route
     seen = read_every_route(served.instructor(), "free", mine)

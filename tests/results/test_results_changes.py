@@ -1,5 +1,6 @@
-from grader.batch.changes import compare, describe, is_lower
 from grader.report import Case, Report
+from grader.results.changes import compare, describe
+from grader.results.points import is_lower
 
 
 def report(*cases):

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from grader.formats import wording
 from grader.formats.escaping import one_line, without_commands
-from grader.report import Case, Outcome, Report
+from grader.report import Case, Report
+from grader.results.points import is_lower
 
 _TOLERANCE = 1e-9
 
@@ -31,13 +32,6 @@ def compare(student: str, old: Report, new: Report, *, held: bool = False) -> Ch
     if (old.status, old.score, old.max_score) == (new.status, new.score, new.max_score):
         return None
     return Change(student, _score(old), _score(new), is_lower(old, new), tuple(_causes(old, new)), held)
-
-
-def is_lower(old: Outcome, new: Outcome) -> bool:
-    """By share of the maximum, as a gradebook sees it: a fix may add or remove cases."""
-    if old.score is None or new.score is None:
-        return old.score is not None
-    return new.score * old.max_score < old.score * new.max_score - _TOLERANCE
 
 
 def describe(changes: Iterable[Change]) -> str:
@@ -70,6 +64,10 @@ def _causes(old: Report, new: Report) -> Iterator[str]:
     digests = [report.provenance and report.provenance.submission_digest for report in (old, new)]
     if old.provenance and new.provenance and digests[0] != digests[1]:
         yield "the submission changed"
+    if old.provenance and new.provenance:
+        was, now = old.provenance.versions, new.provenance.versions
+        for name in sorted(name for name in was.keys() & now.keys() if was[name] != now[name]):
+            yield f"{name} went from {was[name]} to {now[name]}"
     if old.adjustments != new.adjustments:
         yield "the adjustments changed"
     if not old.tests or not new.tests:
@@ -99,6 +97,8 @@ def _what_happened(before: Case | None, after: Case | None) -> str | None:
     if after is None:
         return "removed"
     passes = after.verdict == "passed"
+    if after.disputed and (before is None or (before.disputed, before.ruling) != (True, after.ruling)):
+        return after.ruling or "now disputed"
     if before is None:
         return "new, passes" if passes else "new, fails"
     if passes != (before.verdict == "passed"):

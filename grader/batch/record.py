@@ -1,0 +1,105 @@
+"""What a batch knows of one student: their results, what people decided, and so their grade."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from grader.lms.downloads import Entry
+from grader.report import Report
+from grader.results.adjustments import Stale
+from grader.results.counting import higher
+from grader.results.review import Decisions, Reviewed, review
+from grader.results.work import NO_WORK
+from grader.submission.model import Submission
+
+
+@dataclass(frozen=True)
+class Result:
+    stamp: str
+    """Equal for two results only if grading again, in the same runtime, would change nothing."""
+    report: Report
+    """As the grader made it, without rulings or adjustments."""
+    code: Submission | None = field(compare=False)
+    work: str
+    """A folder of format 1 knew work only by `code_digest`."""
+
+    @property
+    def code_digest(self) -> str:
+        return code_digest(self.report)
+
+
+@dataclass(frozen=True)
+class Record:
+    entry: Entry
+    result: Result
+    """The newest."""
+    decisions: Decisions
+    kept: Result | None = None
+    """An earlier one that `--never-lower` held on to."""
+
+    @property
+    def results(self) -> list[Result]:
+        return [self.result, self.kept] if self.kept else [self.result]
+
+    @cached_property
+    def reviewed(self) -> Reviewed:
+        newest = self.review(self.result)
+        return higher(self.review(self.kept), newest) if self.kept else newest
+
+    @cached_property
+    def counting(self) -> Result:
+        return max(self.results, key=lambda result: self.review(result).share) if self.kept else self.result
+
+    @cached_property
+    def to_mark(self) -> Result:
+        """The one that counts, or newer work that would count were it not for the adjustments of that one."""
+        if self.counting is self.result:
+            return self.result
+        return max(self.results, key=lambda result: self.review(result).automatic_share)
+
+    @cached_property
+    def stale(self) -> Stale:
+        return self.decisions.stale({r.work: self.review(r) for r in (self.counting, self.to_mark)})
+
+    def review(self, result: Result) -> Reviewed:
+        decisions = self.decisions
+        return review(
+            result.report, decisions.marks_for(result.work), decisions.rulings_for(result.code_digest)
+        )
+
+    def renaming(self, old: str, new: str) -> Self:
+        """With the work that was known as `old` known as `new`."""
+        result, kept = (
+            r and replace(r, work=new) if r and r.work == old else r for r in (self.result, self.kept)
+        )
+        marks = tuple(mark._replace(work=new) if mark.work == old else mark for mark in self.decisions.marks)
+        return replace(
+            self, result=result or self.result, kept=kept, decisions=self.decisions._replace(marks=marks)
+        )
+
+
+class History(NamedTuple):
+    settled: Record | None
+    pending: Record | None
+
+    @property
+    def latest(self) -> Record | None:
+        return self.pending or self.settled
+
+    def knowing(self, result: Result) -> "History":
+        """Work that format 1 stored is this work if it has the same code, and takes over its id."""
+        old = result.code_digest
+        if result.report.status == "grader_error":
+            return self
+        return History(
+            *(
+                record.renaming(old, result.work)
+                if record and any(known.work == old for known in record.results)
+                else record
+                for record in self
+            )
+        )
+
+
+def code_digest(report: Report) -> str:
+    return (report.provenance and report.provenance.submission_digest) or NO_WORK

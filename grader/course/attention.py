@@ -1,0 +1,80 @@
+"""What an instructor must look at, student by student."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from pydantic import Field
+
+from grader.course.standing import Standing
+from grader.report import Model
+from grader.results.rulings import name_cases
+
+Kind = Literal["disputed", "contradicted", "bad_adjustment", "work_changed", "overtaken"]
+HEADINGS: dict[Kind, str] = {
+    "disputed": "A case passed under plain pytest and not in isolation. Read the code and both runs, then "
+    "accept or refuse it on that page or with `grader course rule`, or mark the case in_process and regrade",
+    "contradicted": "A case passed in isolation and failed under plain pytest, so it earns nothing",
+    "bad_adjustment": "An adjustment cannot be used, so the grade is not final",
+    "work_changed": "The work changed after it was marked, so the grade is not final. Put the new receipt "
+    "in the row's `work` column to keep it, or change or delete the row",
+    "overtaken": "Newer work earns at least what an adjustment gave, which no longer applies",
+}
+
+
+class Concern(Model):
+    kind: Kind
+    challenge: str
+    student: str
+    receipt: str | None = Field(description="Its page, and its instructor's report, hold the evidence.")
+    detail: str
+
+
+def concerns(challenge: str, standings: Iterable[Standing]) -> list[Concern]:
+    return [
+        Concern(kind=kind, challenge=challenge, student=standing.student.id, receipt=receipt, detail=detail)
+        for standing in standings
+        for kind, receipt, detail in _concerns(standing)
+    ]
+
+
+def by_heading(found: Iterable[Concern]) -> dict[str, list[Concern]]:
+    """The most pressing first."""
+    groups: dict[Kind, list[Concern]] = {kind: [] for kind in HEADINGS}
+    for concern in found:
+        groups[concern.kind].append(concern)
+    return {HEADINGS[kind]: group for kind, group in groups.items() if group}
+
+
+def describe(found: Iterable[Concern], url: str) -> Iterator[str]:
+    """Lines for a terminal, not yet escaped. `url` is the server's."""
+    for heading, group in by_heading(found).items():
+        yield f"{heading}:"
+        for concern in group:
+            page = f" See {url}/submissions/{concern.receipt}" if concern.receipt else ""
+            yield f"  {concern.student}, {concern.challenge}: {concern.detail.rstrip('.')}.{page}"
+
+
+def _concerns(standing: Standing) -> Iterator[tuple[Kind, str | None, str]]:
+    decisive = {record.digest for record in (standing.record, *standing.could_count) if record}
+    # Copies of one piece of code share their rulings.
+    for record, result in {
+        record.digest: (record, result) for record, result in standing.disagreements
+    }.values():
+        if result.disputed:
+            aside = "" if record.digest in decisive else " (this attempt cannot change the grade)"
+            yield "disputed", record.id, name_cases(result.disputed) + aside
+        if result.contradicted:
+            yield "contradicted", record.id, name_cases(result.contradicted)
+    receipt = standing.to_mark.id if standing.to_mark else None
+    if fault := standing.fault:
+        yield "bad_adjustment", None, fault
+    elif standing.result and standing.result.left_out:
+        yield (
+            "bad_adjustment",
+            receipt,
+            f"{standing.result.left_out} After a change to the challenge, regrade",
+        )
+    if marks := standing.stale.open:
+        yield "work_changed", receipt, f"{', '.join(map(str, marks))}; the new receipt is {receipt}"
+    if marks := standing.stale.overtaken:
+        yield "overtaken", receipt, ", ".join(map(str, marks))

@@ -1,0 +1,139 @@
+"""Points that a person gives or corrects. Each belongs to the work that was marked."""
+
+from collections.abc import Collection, Mapping, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from grader.errors import InputError
+from grader.formats.wording import number
+from grader.lms.sheets import fold
+from grader.report import Adjustment, Question, Report
+from grader.results.points import exact
+from grader.results.work import ANY_WORK
+
+
+class Mark(NamedTuple):
+    """An adjustment, and the work that it is for."""
+
+    question: str | None
+    points: float
+    reason: str = ""
+    work: str | None = None
+    """None until `attach` has settled it."""
+
+    def is_for(self, work: str) -> bool:
+        return self.work in (work, ANY_WORK, None)
+
+    def __str__(self) -> str:
+        if self.question:
+            return f"{self.question} = {number(self.points)}"
+        return f"total {'+' if self.points >= 0 else ''}{number(self.points)}"
+
+
+class Stale(NamedTuple):
+    """The marks that were given for other work, and so are not applied."""
+
+    open: tuple[Mark, ...] = ()
+    """A person must say whether they hold for this work too. Until then the grade is not final."""
+    overtaken: tuple[Mark, ...] = ()
+    """They set an automatic question, on which this work earns at least as much by itself."""
+
+
+NONE_STALE = Stale()
+
+
+def attach(rows: Sequence[Mark], known: Sequence[Mark], work: str | None) -> list[Mark]:
+    """A row that names no work keeps the work that it has in `known`. If it is new, it is for `work`.
+
+    A row is known by its question and points, so mending the wording of a reason does not move it.
+    """
+    unclaimed = [mark._replace(reason="") for mark in known if mark.work is not None]
+    for row in rows:
+        if row._replace(reason="") in unclaimed:
+            unclaimed.remove(row._replace(reason=""))
+    attached = []
+    for row in rows:
+        if row.work is None:
+            earlier = next((mark for mark in unclaimed if mark[:2] == row[:2]), None)
+            if earlier:
+                unclaimed.remove(earlier)
+            row = row._replace(work=earlier.work if earlier else work)
+        attached.append(row)
+    return attached
+
+
+def stale_marks(marks: Sequence[Mark], work: str, automatic: Report) -> Stale:
+    """`automatic` is the unadjusted report on `work`. Its own row for a question replaces the others."""
+    others = [mark for mark in marks if not mark.is_for(work)]
+    if not others or automatic.status == "grader_error":
+        return NONE_STALE
+    replaced = {mark.question for mark in marks if mark.work == work or (mark.question and mark.is_for(work))}
+    others = [mark for mark in others if mark.question not in replaced]
+    earned = {q.name: q.score for q in automatic.questions if q.score is not None}
+    overtaken = [mark for mark in others if mark.question and earned.get(mark.question, -1) >= mark.points]
+    return Stale(tuple(mark for mark in others if mark not in overtaken), tuple(overtaken))
+
+
+def apply(report: Report, marks: Sequence[Mark]) -> Report:
+    """`report` is unadjusted. A mark with a question sets its points; one without moves the total.
+
+    A grader error stays without a score. A rejected submission starts from 0. No total falls below 0.
+    Raises InputError if a mark does not fit this report.
+    """
+    if not marks or report.status == "grader_error":
+        return report
+    if report.adjustments:
+        raise ValueError("This report is already adjusted. Start from the one that the grader made.")
+    marks = [checked(mark, report) for mark in marks]
+    check_distinct(marks)
+    given = {mark.question: mark.points for mark in marks if mark.question}
+    moves = [mark.points for mark in marks if not mark.question]
+    replaced = [question.score or 0 for question in report.questions if question.name in given]
+    total = sum(map(exact, [report.score or 0, *given.values(), *moves])) - sum(map(exact, replaced))
+    return report.with_changes(
+        status="graded",
+        score=float(max(total, Fraction(0))),
+        questions=[_with_points(question, given) for question in report.questions],
+        adjustments=[Adjustment(question=m.question, points=m.points, reason=m.reason) for m in marks],
+    )
+
+
+def checked(mark: Mark, report: Report) -> Mark:
+    """The mark under the challenge's own spelling of its question. Raises InputError if it does not fit."""
+    if not mark.question:
+        if abs(mark.points) > report.max_score:
+            raise InputError(
+                f"An adjustment of the total is larger than its maximum of {report.max_score:g}."
+            )
+        return mark
+    maxima = {question.name: question.max_score for question in report.questions}
+    name = _question(mark.question, maxima)
+    if not 0 <= mark.points <= maxima[name]:
+        raise InputError(
+            f"{name} takes from 0 to its maximum of {maxima[name]:g} points, not {mark.points:g}. "
+            "To add to the total or take from it, leave the question empty."
+        )
+    return mark if name == mark.question else mark._replace(question=name)
+
+
+def check_distinct(marks: Sequence[Mark]) -> None:
+    """Raises InputError if two marks set one question of one piece of work."""
+    for position, mark in enumerate(marks):
+        for other in marks[:position]:
+            overlap = mark.is_for(other.work or "") or other.is_for(mark.work or "")
+            if mark.question and mark.question == other.question and overlap:
+                raise InputError(f"Two rows set {mark.question} for the same work. Keep one.")
+
+
+def _question(name: str, names: Collection[str]) -> str:
+    matches = [name] if name in names else [other for other in names if fold(other) == fold(name)]
+    if len(matches) != 1:
+        advice = f"Use one of {', '.join(names)}, or leave" if names else "This challenge has none: leave"
+        raise InputError(f"There is no question {name!r}. {advice} it empty to adjust the total.")
+    return matches[0]
+
+
+def _with_points(question: Question, given: Mapping[str, float]) -> Question:
+    unset = None if question.manual else 0.0
+    score = given.get(question.name, unset if question.score is None else question.score)
+    return question.model_copy(update={"score": score})

@@ -1,0 +1,23 @@
+"""Arithmetic on scores."""
+
+from fractions import Fraction
+from functools import lru_cache
+
+from grader.report import Outcome
+
+
+@lru_cache(maxsize=4096)
+def exact(points: float) -> Fraction:
+    """A score is the float nearest to a simple fraction, such as 1/10 or 10/3: this is that fraction."""
+    return Fraction(points).limit_denominator(10**7)
+
+
+def share(report: Outcome) -> float:
+    """The score over the maximum, as a gradebook sees it: a fix may add or remove cases. -1 for no score."""
+    if report.score is None:
+        return -1
+    return float(exact(report.score) / exact(report.max_score)) if report.max_score else 1
+
+
+def is_lower(old: Outcome, new: Outcome) -> bool:
+    return share(new) < share(old)

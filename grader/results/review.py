@@ -1,0 +1,101 @@
+"""A report with a person's rulings and adjustments applied, and what it still waits for."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from grader.errors import InputError
+from grader.formats.wording import disagreement
+from grader.report import Case, Report
+from grader.results.adjustments import Mark, Stale, apply, stale_marks
+from grader.results.points import share
+from grader.results.rulings import Decision, Ruling, apply_rulings
+
+NO_RULING = "a disputed case waits for a ruling"
+
+
+class Decisions(NamedTuple):
+    """All that people have decided about one student's work on one challenge."""
+
+    marks: Sequence[Mark] = ()
+    rulings: Sequence[Ruling] = ()
+
+    def marks_for(self, work: str) -> list[Mark]:
+        return [mark for mark in self.marks if mark.is_for(work)]
+
+    def rulings_for(self, code: str | None) -> dict[str, Decision]:
+        return {ruling.case: ruling.decision for ruling in self.rulings if ruling.code == code}
+
+    def stale(self, results: Mapping[str, "Reviewed"]) -> Stale:
+        """The marks that are not for all of `results`, by work: what counts, and what is next to mark."""
+        found = [stale_marks(self.marks, work, result.automatic) for work, result in results.items()]
+        still_open = tuple(dict.fromkeys(mark for stale in found for mark in stale.open))
+        # A mark that is applied to the one has not been overtaken by the other.
+        overtaken = (m for m in found[0].overtaken if all(m in stale.overtaken for stale in found))
+        return Stale(still_open, tuple(overtaken))
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    automatic: Report
+    """With the rulings, and without adjustments."""
+    report: Report
+    """With both."""
+    potential: float
+    """The share of the maximum that it would earn if every open dispute were accepted."""
+    disputed: tuple[Case, ...] = ()
+    """Those that wait for a ruling."""
+    contradicted: tuple[Case, ...] = ()
+    """They passed in isolation and failed under plain pytest."""
+    left_out: str = ""
+    """Why the adjustments are not applied. They may name a question that this older report lacks."""
+
+    @cached_property
+    def share(self) -> float:
+        return share(self.report)
+
+    @cached_property
+    def automatic_share(self) -> float:
+        return share(self.automatic)
+
+    @cached_property
+    def unmarked(self) -> list[str]:
+        """The manual questions that have no points yet."""
+        graded = self.report.status == "graded"
+        return [question.name for question in self.report.questions if graded and question.score is None]
+
+
+def review(report: Report, marks: Sequence[Mark], rulings: Mapping[str, Decision]) -> Reviewed:
+    """`report` is as the grader made it. `marks` and `rulings` are those for its work."""
+    automatic = apply_rulings(report, rulings)
+    try:
+        adjusted, left_out = apply(automatic, marks), ""
+    except InputError as error:
+        adjusted, marks, left_out = automatic, (), str(error)
+    # Points that a person gave for a whole question leave nothing to rule on within it.
+    set_by_hand = {change.question for change in adjusted.adjustments if change.question}
+    disputed = tuple(
+        case
+        for case in automatic.tests
+        if disagreement(case) == "disputed" and case.question not in set_by_hand
+    )
+    best = adjusted
+    if disputed:
+        accepted: dict[str, Decision] = {case.id: "accepted" for case in disputed}
+        best = apply(apply_rulings(report, {**rulings, **accepted}), marks)
+    elif adjusted.under_review:
+        automatic, adjusted = (each.with_changes(under_review=False) for each in (automatic, adjusted))
+    contradicted = tuple(case for case in report.tests if disagreement(case) == "isolation_only")
+    return Reviewed(automatic, adjusted, share(best), disputed, contradicted, left_out)
+
+
+def why_not_final(result: Reviewed, stale: Stale) -> str | None:
+    """What a person must do before a gradebook may have this score."""
+    if result.report.under_review:
+        return NO_RULING
+    if result.left_out:
+        return "the adjustments do not fit the result that counts"
+    if stale.open:
+        return "the work changed after it was marked"
+    return "a manual question has no points yet" if result.unmarked else None

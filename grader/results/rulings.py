@@ -1,0 +1,124 @@
+"""A person's decisions on disputed cases, and the scores that follow from them."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Literal, NamedTuple
+
+from grader.errors import InputError
+from grader.lms.sheets import fold
+from grader.report import Case, Report
+from grader.results.points import exact
+
+Decision = Literal["accepted", "refused"]
+ALL_CASES = "all"
+
+
+class Ruling(NamedTuple):
+    code: str
+    """The digest of the submission that was ruled on."""
+    case: str
+    """The case's id."""
+    decision: Decision
+
+
+class Request(NamedTuple):
+    """One `--accept` or `--refuse`."""
+
+    decision: Decision
+    student: str | None
+    """None for the whole class."""
+    case: str
+
+    def rulings(
+        self, code: str, report: Report, earlier: Sequence[Ruling], just_made: Sequence[Ruling]
+    ) -> list[Ruling]:
+        """For one report. Only a request that names the student overturns an earlier ruling."""
+        standing = [*just_made, *(earlier if self.student is None else ())]
+        decided = {ruling.case for ruling in standing if ruling.code == code}
+        return [Ruling(code, case.id, self.decision) for case in self.cases(report) if case.id not in decided]
+
+    def cases(self, report: Report) -> list[Case]:
+        """The disputed cases that it names: by id, by pytest's id, by the test function, or all."""
+        return [case for case in report.tests if case.disputed and self.case in _names(case)]
+
+    def unmatched(self) -> InputError:
+        whose = f"of {self.student} " if self.student else ""
+        named = "" if self.case == ALL_CASES else f"named {self.case!r} "
+        return InputError(
+            f"No case {whose}{named}is disputed. Give CASE or STUDENT:CASE from the list of disputes."
+        )
+
+
+def parse_requests(
+    accept: Sequence[str], refuse: Sequence[str], find_student: Callable[[str], str | None]
+) -> list[Request]:
+    """Each is `CASE` or `STUDENT:CASE`, with the student found by folded name.
+
+    The narrower come first, so that they prevail.
+    """
+    if both := set(accept) & set(refuse):
+        raise InputError(f"{min(both)} cannot be both accepted and refused.")
+    requests = [_parse("accepted", text, find_student) for text in accept]
+    requests += [_parse("refused", text, find_student) for text in refuse]
+    return sorted(requests, key=lambda r: (r.student is None, r.case == ALL_CASES, -len(r.case)))
+
+
+def merge(earlier: Iterable[Ruling], later: Iterable[Ruling]) -> tuple[Ruling, ...]:
+    """A later ruling on the same case of the same code replaces the earlier."""
+    return tuple({(ruling.code, ruling.case): ruling for ruling in (*earlier, *later)}.values())
+
+
+def apply_rulings(report: Report, decisions: Mapping[str, Decision]) -> Report:
+    """`report` is as the grader made it, and `decisions` are by case id. An accepted case has passed."""
+    if not any(case.disputed and case.id in decisions for case in report.tests):
+        return report
+    tests = [_ruled(case, decisions.get(case.id)) if case.disputed else case for case in report.tests]
+    failed = {case.question for case in tests if case.verdict != "passed"}
+    forfeited = failed & {question.name for question in report.questions if question.all_or_nothing}
+    tests = [
+        case.model_copy(update={"score": case.max_score})
+        if case.verdict == "passed" and case.question not in forfeited
+        else case
+        for case in tests
+    ]
+    gains = [
+        (new.question, exact(new.score) - exact(old.score))
+        for old, new in zip(report.tests, tests, strict=True)
+    ]
+
+    def plus(score: float | None, gained: Iterable[Fraction]) -> float | None:
+        return None if score is None else float(exact(score) + sum(gained))
+
+    report = report.with_changes(
+        tests=tests,
+        score=plus(report.score, (gain for _, gain in gains)),
+        questions=[
+            q.model_copy(update={"score": plus(q.score, (gain for name, gain in gains if name == q.name))})
+            for q in report.questions
+        ],
+        under_review=any(case.disputed and not case.ruling for case in tests),
+    )
+    return report if failed else report.with_changes(diagnosis=[], counterexample=None)
+
+
+def name_cases(cases: Iterable[Case]) -> str:
+    """As `--accept` and `--refuse` take them."""
+    return ", ".join(case.id for case in cases)
+
+
+def _ruled(case: Case, decision: Decision | None) -> Case:
+    passed = {"verdict": "passed", "summary": None, "hint": None, "behaviour": None}
+    return case.model_copy(update={"ruling": decision} | (passed if decision == "accepted" else {}))
+
+
+def _names(case: Case) -> set[str]:
+    function = case.node_id.partition("[")[0]
+    return {ALL_CASES, case.id, case.node_id, function, function.partition("::")[2]}
+
+
+def _parse(decision: Decision, text: str, find_student: Callable[[str], str | None]) -> Request:
+    # Both a student's id and a case's may hold a colon.
+    for at in (at for at, character in enumerate(text) if character == ":"):
+        if student := find_student(fold(text[:at])):
+            return Request(decision, student, text[at + 1 :])
+    return Request(decision, None, text)

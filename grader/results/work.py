@@ -1,0 +1,48 @@
+"""Identifies what a student handed in, text cells and plots included, so that a mark can name its work."""
+
+import hashlib
+import json
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Mapping
+from functools import partial
+
+from grader.errors import Rejected
+from grader.submission.code import is_notebook
+from grader.submission.listing import Member
+from grader.submission.unpack import unpack
+
+NO_WORK = ""
+ANY_WORK = "any"
+
+
+def work_id(members: Iterable[Member]) -> str:
+    """Equal for uploads that differ only in packing, file names, line ends or a notebook's bookkeeping."""
+    try:
+        files = unpack(members).files
+    except Rejected:
+        return NO_WORK
+    digests = sorted(hashlib.sha256(_content(path, data)).digest() for path, data in files.items())
+    # The letter keeps a spreadsheet from reading it as a number.
+    return "w" + hashlib.sha256(b"".join(digests)).hexdigest()[:20]
+
+
+def upload_id(files: Mapping[str, bytes]) -> str:
+    """The same for files in memory."""
+    return work_id(Member(name, len(data), partial(bytes, data)) for name, data in files.items())
+
+
+def _content(path: str, data: bytes) -> bytes:
+    if is_notebook(path, data):
+        try:
+            cells = [
+                (cell["cell_type"], "".join(cell["source"]), cell.get("attachments"), _outputs(cell))
+                for cell in json.loads(data)["cells"]
+            ]
+            return json.dumps(cells, sort_keys=True).encode()
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            return data
+    return data if b"\0" in data else data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
+
+
+def _outputs(cell: Mapping[str, list[dict[str, object]]]) -> list[dict[str, object]]:
+    return [output | {"execution_count": None} for output in cell.get("outputs", [])]

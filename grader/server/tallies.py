@@ -1,0 +1,48 @@
+"""The figures of the class page. A challenge's are worked out again only when something in it has changed."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import NamedTuple
+
+from grader.course import records
+from grader.course.attention import concerns
+from grader.course.cache import Cache
+from grader.course.folder import Course
+from grader.course.grade_sheet import cautions, is_outdated
+from grader.course.grades import Grades
+from grader.course.library import Version
+from grader.formats.wording import count
+
+
+class Tally(NamedTuple):
+    handed_in: int
+    cautions: list[str]
+    problems: list[str]
+
+
+class Tallies:
+    def __init__(self, grades: Grades) -> None:
+        self._grades = grades
+        self._cache: Cache[Tally] = Cache()
+
+    def of(self, course: Course, versions: Iterable[Version]) -> list[tuple[Version, Tally]]:
+        with self._grades.database.reading() as connection:
+            revisions = records.revisions(connection)
+        found = []
+        for version in versions:
+            name, given = version.challenge.name, self._grades.adjustments(course, version)
+            # `given` is another object after any change to the file, the roster or the challenge.
+            inputs = (revisions.get(name), given, course.terms(name), version.runtime)
+            found.append((version, self._cache.get(name, inputs, partial(self._tally, course, version))))
+        return found
+
+    def _tally(self, course: Course, version: Version) -> Tally:
+        everyone, given = self._grades.of_class(course, version), self._grades.adjustments(course, version)
+        handed_in = sum(any(record.is_attempt for record in standing.history) for standing in everyone)
+        if given.unreadable:
+            return Tally(handed_in, [], [given.unreadable])
+        outdated = sum(is_outdated(standing, version) for standing in everyone)
+        said = cautions((standing.status for standing in everyone), outdated)
+        if students := len({concern.student for concern in concerns(version.challenge.name, everyone)}):
+            said.append(f"{count(students, 'student')} {'needs' if students == 1 else 'need'} a look.")
+        return Tally(handed_in, said, [*given.rows.faults.values(), *given.remarks])
