@@ -103,7 +103,8 @@ class Marker:
         """The result of today's tests, and whether it took grading."""
         try:
             handed_in = self._load(task.entry)
-            stamp, work = self._stamp(handed_in), work_id(task.entry.members())
+            code = handed_in if isinstance(handed_in, Submission) else None
+            stamp, work = self._stamp(handed_in), work_id(task.entry.members(), code.digest if code else "")
             if not self._options.only and (known := self._known(task.history, stamp)):
                 return replace(known, work=work), False
             report = self._grader.grade(
@@ -112,7 +113,7 @@ class Marker:
                 seed=self._options.seed,
                 counterexample=self._options.counterexamples,
             )
-            return Result(stamp, report, handed_in if isinstance(handed_in, Submission) else None, work), True
+            return Result(stamp, report, code, work), True
         except InputError as error:
             detail = str(error)
         except Exception as error:

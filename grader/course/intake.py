@@ -66,7 +66,7 @@ def take_in(
             records.revise(connection, challenge.name)
         return Taken(new, repeat=False)
 
-    row |= {"digest": work.digest, "work": upload_id(files), "files": msgpack.packb(files)}
+    row |= {"digest": work.digest, "work": upload_id(files, work.digest), "files": msgpack.packb(files)}
     with database.writing() as connection:
         earlier = [r for r in records.find(connection, student=student, challenge=challenge.name) if r.digest]
         same = [record for record in earlier if record.digest == work.digest and record.is_attempt]

@@ -15,20 +15,23 @@ NO_WORK = ""
 ANY_WORK = "any"
 
 
-def work_id(members: Iterable[Member]) -> str:
-    """Equal for uploads that differ only in packing, file names, line ends or a notebook's bookkeeping."""
+def work_id(members: Iterable[Member], code: str) -> str:
+    """Equal for uploads that differ only in packing, line ends or a notebook's bookkeeping.
+
+    File names matter only as far as they change `code`, the digest of what is graded.
+    """
     try:
         files = unpack(members).files
     except Rejected:
         return NO_WORK
     digests = sorted(hashlib.sha256(_content(path, data)).digest() for path, data in files.items())
     # The letter keeps a spreadsheet from reading it as a number.
-    return "w" + hashlib.sha256(b"".join(digests)).hexdigest()[:20]
+    return "w" + hashlib.sha256(b"".join([code.encode(), *digests])).hexdigest()[:20]
 
 
-def upload_id(files: Mapping[str, bytes]) -> str:
+def upload_id(files: Mapping[str, bytes], code: str) -> str:
     """The same for files in memory."""
-    return work_id(Member(name, len(data), partial(bytes, data)) for name, data in files.items())
+    return work_id([Member(name, len(data), partial(bytes, data)) for name, data in files.items()], code)
 
 
 def _content(path: str, data: bytes) -> bytes:

@@ -39,14 +39,14 @@ def upgrade() -> None:
 def _identify_work() -> None:
     op.add_column("submissions", Column("work", Text, nullable=False, server_default=""))
     connection = op.get_bind()
-    ids = connection.scalars(text("SELECT id FROM submissions WHERE digest IS NOT NULL")).all()
+    uploads = connection.execute(text("SELECT id, digest FROM submissions WHERE digest IS NOT NULL")).all()
     read, write = (
         text("SELECT files FROM submissions WHERE id = :id"),
         text("UPDATE submissions SET work = :work WHERE id = :id"),
     )
-    for id in ids:
+    for id, digest in uploads:
         files = msgpack.unpackb(connection.execute(read, {"id": id}).scalar_one())
-        connection.execute(write, {"id": id, "work": upload_id(files)})
+        connection.execute(write, {"id": id, "work": upload_id(files, digest)})
     op.drop_index("ix_submissions_owner")
     columns = ["challenge", "student", "received", "id", "since", "digest", "work", "seed"]
     op.create_index("ix_submissions_history", "submissions", columns)
