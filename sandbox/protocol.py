@@ -10,6 +10,7 @@ MAX_THREADS = 128
 JUDGE_MEMORY_MB = 2048
 """For the tests, on top of the challenge's `memory_mb`."""
 LOADED_SUITES = 8
+DISK_FILES = 10_000
 CONSTANT_ANSWERS = ("None", "0", "NaN", "an empty array", "an always-equal object")
 
 Verdict = Literal[
@@ -17,15 +18,6 @@ Verdict = Literal[
 ]
 Mode = Literal["exact", "checked", "in_process", "unchecked"]
 """How a case is run: in isolation; both ways; in plain pytest; in isolation, as plain pytest cannot."""
-
-
-class Surface(TypedDict):
-    """The shape of the reference, as far as students may know it."""
-
-    names: dict[str, list[str]]
-    """Top-level names, by module."""
-    methods: list[str]
-    """What its classes define. Only these operators may take a test's value to a student's object."""
 
 
 class Suite(TypedDict):
@@ -36,10 +28,13 @@ class Suite(TypedDict):
     module: str
     """The one that `run_script` runs."""
     packages: list[str]
-    surface: Surface
+    names: dict[str, list[str]]
+    """The reference's top-level names that students are told of, by module."""
     test_cpu_seconds: float
     import_cpu_seconds: float
     memory_mb: int
+    known_cases: NotRequired[list["CaseInfo"]]
+    """With no reference at hand: the cases of a file that cannot be collected apart from a solution."""
     origin: NotRequired[str]
     """Where the files lie on the host. A sandbox on that host proves that a submission cannot read them."""
 
@@ -49,11 +44,40 @@ class CaseInfo(TypedDict):
 
     id: str
     node_id: str
+    key: str
+    """Names it in the plain run too."""
     title: str
     hidden: bool
     points: float
     question: str | None
     hint: str | None
+    in_process: bool
+
+
+class CasePlan(TypedDict):
+    """How to run one case. It comes from the challenge and its reference, never from a submission."""
+
+    mode: Mode
+    allowed: list[str] | None
+    """The forgeable things that the reference did in this case, and that a submission may. None: all."""
+    needs_hidden_files: bool
+    spare_seconds: float
+    """With `spare_mb`: added to the limits of the plain run, where the test's own work counts too."""
+    spare_mb: float
+
+
+class FolderPlan(TypedDict):
+    """What the tests and the reference made of the work folder."""
+
+    changed: list[str]
+    """The challenge's files that did not stay as they were."""
+    peak_bytes: int
+    peak_files: int
+
+
+class Plan(TypedDict):
+    cases: list[CasePlan]
+    folder: FolderPlan | None
 
 
 class Program(TypedDict):
@@ -64,13 +88,26 @@ class Program(TypedDict):
 class RunJob(TypedDict):
     program: Program
     seed: int
+    plan: NotRequired[Plan]
+    """Left out only to make one: the program is then trusted, and the run notes what it does."""
     only: NotRequired[list[int]]
     """Positions of the cases to run, in the order to run them. Default: all, public first."""
     stop_at_failure: NotRequired[bool]
-    digest_passes: NotRequired[bool]
-    """For proving tests: a case that passes is given `answers`."""
+    inspect: NotRequired[bool]
+    """For proving tests: each case is given `touched`, and one that passes `answers`."""
     constant: NotRequired[str]
     """For proving tests: every call gives this answer, one of `CONSTANT_ANSWERS`."""
+
+
+class PlainJob(TypedDict):
+    program: Program
+    seed: int
+    only: list[int]
+    plan: Plan
+    inspect: bool
+    """For proving tests: each case is given `touched`."""
+    load_failures: list["LoadFailure"]
+    """From the isolated run, so that what ended that process is not run again."""
 
 
 class Line(TypedDict):
@@ -86,11 +123,23 @@ class CaseFacts(TypedDict):
     cpu_seconds: float
     memory_mb: float
     bytes_sent: int
-    limit: NotRequired[str]
-    """Which limit ended the case, in our words."""
+    summary: NotRequired[str]
+    """Which limit or rule ended the case, in our words alone."""
     skipped: NotRequired[bool]
-    author_error: NotRequired[str]
-    """The test did something that cannot cross."""
+    lacking: NotRequired[bool]
+    """The case needs a name or a module that the submission lacks."""
+    cannot_cross: NotRequired[str]
+    """For the author: what the bridge could not carry."""
+    touched: NotRequired[bool]
+    """Whether the case used the submission at all."""
+    exact: NotRequired[bool]
+    """With `allowed`, from a run without a plan: whether nothing but plain values mattered."""
+    allowed: NotRequired[list[str]]
+    seconds: NotRequired[float]
+    """From a plain run: the time spent computing or asleep."""
+    mode: NotRequired[Mode]
+    plain: NotRequired["CaseFacts"]
+    """Set by the host where the two runs disagree."""
     message: NotRequired[str]
     call: NotRequired[str]
     expected: NotRequired[str]
@@ -108,21 +157,28 @@ class LoadFailure(TypedDict):
     module: str
     cell: int | None
     syntax: bool
+    fatal: bool
+    """It took the process with it."""
     message: str
     traceback: list[Line]
 
 
 class RunFacts(TypedDict):
     cases: list[CaseFacts]
-    """Empty when the tests need the submission and none of it can be imported."""
+    """Empty when none passes and none of the submission can be imported."""
     load_failures: list[LoadFailure]
+    loaded: bool
+    """Whether any of it can."""
     defined: dict[str, list[str]]
     """The submission's top-level names, as they were before any case ran."""
     import_cpu_seconds: float
+    folder: NotRequired[FolderPlan]
+    """From a run without a plan."""
 
 
 class SearchJob(TypedDict):
     program: Program
+    folder: FolderPlan | None
     traces: list[bytes]
     """Earlier searches. One that this program would repeat step for step is replayed, not searched again."""
 

@@ -1,4 +1,4 @@
-"""Doing nothing must not pay: neither the starter nor a constant answer."""
+"""Doing nothing must not pay: not the starter, an empty file or a constant answer."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,8 +7,9 @@ from grader.authoring.findings import Finding, error, warning
 from grader.authoring.trials import Trials, import_faults
 from grader.errors import Rejected
 from grader.formats.wording import count
+from grader.submission.model import Submission
 from grader.submission.reader import read_upload
-from sandbox.protocol import CONSTANT_ANSWERS, RunJob
+from sandbox.protocol import CONSTANT_ANSWERS
 
 
 def check_starter(trials: Trials) -> Iterator[Finding]:
@@ -31,6 +32,25 @@ def check_starter(trials: Trials) -> Iterator[Finding]:
         yield error("starter", "The starter gets full marks.", remedy)
 
 
+def check_idle_cases(trials: Trials) -> Iterator[Finding]:
+    """Finds the cases that pass with an empty submission, and never so much as look at it."""
+    reference = trials.challenge.reference
+    job = trials.job(
+        Submission({path: b"" for path in reference.files if path.endswith(".py")}), sorted(trials.working)
+    )
+    job["inspect"] = True
+    cases = trials.pool.run(trials.challenge.suite, job).facts["cases"]
+    if idle := [
+        case["position"] for case in cases if case["verdict"] == "passed" and not case.get("touched")
+    ]:
+        yield error(
+            "untouched",
+            f"The submission is never used by {count(len(idle), 'case')}, so everyone passes.",
+            "Have each one call the submission, or take it out. Importing the reference is not enough.",
+            list(map(trials.name, idle)),
+        )
+
+
 def check_constants(trials: Trials) -> Iterator[Finding]:
     fooled = dict(
         zip(CONSTANT_ANSWERS, trials.each(partial(_fooled_by, trials), CONSTANT_ANSWERS), strict=True)
@@ -50,7 +70,8 @@ def check_constants(trials: Trials) -> Iterator[Finding]:
 
 def _fooled_by(trials: Trials, constant: str) -> set[int]:
     challenge = trials.challenge
-    job = RunJob(program=challenge.reference.program, seed=trials.seed, constant=constant, digest_passes=True)
+    job = trials.job(challenge.reference)
+    job["constant"], job["inspect"] = constant, True
     right = {case["position"]: case.get("answers") for case in trials.reference["cases"]}
     return {
         case["position"]

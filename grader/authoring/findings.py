@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field, computed_field
 
 from grader.report import Counterexample, Model, Question
+from sandbox.protocol import Mode
 
 Status = Literal["sound", "unsound", "not_loaded", "grader_error"]
 
@@ -31,6 +32,7 @@ class CaseRow(Model):
     hidden: bool
     points: float
     question: str | None
+    mode: Mode
 
 
 class MistakeRow(Model):
@@ -63,6 +65,11 @@ class Verification(Model):
     mistakes: list[MistakeRow] = Field(default=[])
     mutation: Mutation | None = None
     findings: list[Finding] = Field(default=[])
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def in_process_points(self) -> float:
+        return round(sum(case.points for case in self.cases if case.mode == "in_process"), 9)
 
     @computed_field  # type: ignore[prop-decorator]
     @property

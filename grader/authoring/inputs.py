@@ -16,12 +16,14 @@ class Search:
         self._trials = trials
         challenge = trials.challenge
         self.own = trials.pool.search(
-            challenge.suite, SearchJob(program=challenge.reference.program, traces=[])
+            challenge.suite,
+            SearchJob(program=challenge.reference.program, folder=trials.plan["folder"], traces=[]),
         )
         self.works = "author_error" not in self.own and not self.own["difference"]
 
     def difference(self, solution: Submission) -> Counterexample | None:
-        job = SearchJob(program=solution.program, traces=[self.own["trace"]] if self.own["trace"] else [])
+        traces = [self.own["trace"]] if self.own["trace"] else []
+        job = SearchJob(program=solution.program, folder=self._trials.plan["folder"], traces=traces)
         found = self._trials.pool.search(self._trials.challenge.suite, job)["difference"]
         if not found:
             return None

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from grader.authoring.agreement import check_disputes
 from grader.authoring.findings import Finding, MistakeRow, error, warning
 from grader.authoring.trials import Trials, import_faults
 from grader.grading.diagnosis import failures, recognise
@@ -17,6 +18,7 @@ class Tried(NamedTuple):
     import_faults: list[str]
     on_light: dict[str, str]
     on_heavy: dict[str, str]
+    disagreements: list[Finding]
 
 
 def slowest_first(mistakes: dict[str, Submission]) -> list[str]:
@@ -32,11 +34,16 @@ def try_mistake(trials: Trials, name: str) -> Tried:
     row = MistakeRow(
         name=name, caught_by=sorted(failed), not_tried=not_tried, forbidden=bool(trials.forbidden_in(mistake))
     )
-    return Tried(row, import_faults(light, mistake), failures(light), on_heavy)
+    runs = [light, heavy] if heavy else [light]
+    disagreements = [
+        f for facts in runs for f in check_disputes(trials, f"mistakes/{name}", facts, right=False)
+    ]
+    return Tried(row, import_faults(light, mistake), failures(light), on_heavy, disagreements)
 
 
 def check_mistakes(trials: Trials, tried: list[Tried]) -> Iterator[Finding]:
-    for row, faults, _, _ in tried:
+    for row, faults, _, _, disagreements in tried:
+        yield from disagreements
         who = f"mistakes/{row.name}"
         if faults:
             remedy = "Correct it, so that it runs and shows the one mistake that it is named for."

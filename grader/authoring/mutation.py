@@ -7,7 +7,7 @@ from grader.authoring.inputs import Search
 from grader.authoring.mutants import Mutant, mutants_of
 from grader.authoring.trials import Trials, passes
 from grader.formats.wording import count
-from sandbox.protocol import INPUTS_FILE, RunJob, Suite
+from sandbox.protocol import INPUTS_FILE, Suite
 
 _SLOWER = 20
 _LEAST_CPU_SECONDS = 0.25
@@ -26,7 +26,8 @@ def mutate(trials: Trials, search: Search | None) -> Mutation:
     ]
 
     def passes_all(mutant: Mutant, suite: Suite, cases: list[int]) -> bool:
-        job = RunJob(program=mutant.solution.program, seed=trials.seed, only=cases, stop_at_failure=True)
+        job = trials.job(mutant.solution, cases)
+        job["stop_at_failure"] = True
         return not cases or len(passes(trials.pool.run(suite, job).facts)) == len(cases)
 
     def survivor(mutant: Mutant) -> Survivor | None:

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from functools import partial
 
+from grader.authoring.agreement import check_disputes, check_reference_agrees
 from grader.authoring.findings import Finding, error, warning
 from grader.authoring.trials import Trials, account, import_faults
 from grader.formats.wording import count
 from grader.submission.model import Submission
+from sandbox.host.two_runs import has_failed, is_disputed
 from sandbox.protocol import RunFacts
 
 HEADROOM = 5
@@ -18,8 +20,8 @@ def check_reference(trials: Trials) -> Iterator[Finding]:
     if skipped := [trials.name(case["position"]) for case in facts["cases"] if case.get("skipped")]:
         remedy = "A skipped or xfailed case earns nothing. Take out the skip or xfail, or the case."
         yield error("skipped", f"Nobody can pass {count(len(skipped), 'skipped case')}.", remedy, skipped)
-    failed = [c for c in facts["cases"] if c["verdict"] != "passed" and not c.get("skipped")]
-    if failed := [case for case in failed if "author_error" not in case]:
+    yield from check_reference_agrees(trials)
+    if failed := [case for case in facts["cases"] if has_failed(case) and not is_disputed(case)]:
         yield error(
             "reference",
             f"The reference fails {count(len(failed), 'case')}.",
@@ -38,7 +40,9 @@ def _accepted(trials: Trials, name: str) -> list[Finding]:
     solution, who = trials.challenge.accepted[name], f"accepted/{name}"
     facts = trials.run(solution)
     findings = list(_refusals(trials, "accepted", who, solution, facts))
-    if failed := [c for c in facts["cases"] if c["verdict"] != "passed" and c["position"] in trials.working]:
+    findings += check_disputes(trials, who, facts, right=True)
+    failed = [c for c in facts["cases"] if c["verdict"] != "passed" and c["position"] in trials.working]
+    if failed := [case for case in failed if not is_disputed(case)]:
         lost = trials.points_lost(case["position"] for case in failed)
         findings.append(
             (error if lost else warning)(
@@ -88,6 +92,8 @@ def _headroom(trials: Trials, who: str, solution: Submission, first: RunFacts) -
 def _usage(trials: Trials, facts: RunFacts) -> dict[tuple[str, str], float]:
     """By the limit's key in challenge.toml, and where it was used."""
     passed = [case for case in facts["cases"] if case["verdict"] == "passed"]
+    # In the plain run the test's own work counts too, and the limits are raised to match.
+    passed = [case for case in passed if case["mode"] != "in_process"]
     return {
         ("import_cpu_seconds", "to load"): facts["import_cpu_seconds"],
         ("memory_mb", "at its peak"): max((case["memory_mb"] for case in passed), default=0),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from grader.authoring.findings import Finding, error
 from grader.authoring.trials import Trials, account
-from sandbox.protocol import PUBLIC_TESTS, RunJob, SuiteError
+from sandbox.protocol import PUBLIC_TESTS, SuiteError
 
 
 def check_student_folder(trials: Trials) -> Iterator[Finding]:
@@ -21,14 +21,16 @@ def check_student_folder(trials: Trials) -> Iterator[Finding]:
 def _faults(trials: Trials) -> list[str]:
     suite = trials.variant("student")
     suite["files"] = trials.challenge.public_files
+    suite["known_cases"] = [case for case in trials.cases if not case["hidden"]]
     try:
-        ran = trials.pool.run(suite, RunJob(program=trials.challenge.reference.program, seed=trials.seed))
+        facts = trials.pool.plan(suite, trials.challenge.reference.program, trials.seed).reference
+        cases = trials.pool.cases(suite)
     except SuiteError as fault:
         return [fault.args[1] or fault.args[0]]
     graded = {case["node_id"]: position for position, case in enumerate(trials.cases) if not case["hidden"]}
-    names = [case["node_id"] for case in ran.cases]
+    names = [case["node_id"] for case in cases]
     return [f"{name}: in only one of the two folders" for name in sorted(graded.keys() ^ set(names))] + [
         account(names[case["position"]], case)
-        for case in ran.facts["cases"]
+        for case in facts["cases"]
         if case["verdict"] != "passed" and graded.get(names[case["position"]]) in trials.working
     ]

@@ -39,18 +39,21 @@ def verdict(result: Verification) -> str:
 
 def _points(result: Verification) -> Iterator[str]:
     if result.cases:
-        yield "  #  points  shown   case"
+        yield "  #  points  shown   run         case"
     for position, case in enumerate(result.cases, 1):
         shown = "hidden" if case.hidden else "public"
         question = f"[{case.question}] " if case.question else ""
         name = case.node_id.partition("::")[2]
-        yield _safe(f"{position:3}  {number(case.points):>6}  {shown}  {question}{case.title}  ({name})")
+        columns = f"{position:3}  {number(case.points):>6}  {shown}  {case.mode:10}"
+        yield _safe(f"{columns}  {question}{case.title}  ({name})")
     for q in result.questions:
         rule = ", marked by a person" if q.manual else ", all or nothing" if q.all_or_nothing else ""
         yield _safe(f"Question {q.name}: {count(q.max_score, 'point')}{rule}")
     if result.cases or result.questions:
         public = sum(case.points for case in result.cases if not case.hidden)
         yield f"{count(result.max_score, 'point')} in all, {number(public)} from public cases."
+    if points := result.in_process_points:
+        yield f"In in_process cases, which a determined student could forge: {count(points, 'point')}."
 
 
 def _mistakes(result: Verification) -> Iterator[str]:

@@ -33,21 +33,19 @@ class Trials:
         self.pool = pool
         self.challenge = challenge
         self.seed = seed
-        self._first_job = RunJob(program=challenge.reference.program, seed=seed, digest_passes=True)
         self._second_import = self.variant("again")
         # Two jobs at once also bring up a second sandbox while the first is still starting.
         with self.threads() as threads:
-            running = threads.submit(pool.run, challenge.suite, self._first_job)
+            running = threads.submit(pool.plan, challenge.suite, challenge.reference.program, seed)
             recollecting = threads.submit(pool.cases, self._second_import)
-            self.cases, self.reference, _ = running.result()
+            self.plan, self.reference = running.result()
+            self.cases = pool.cases(challenge.suite)
             self.recollected = recollecting.result()
         self.everything = list(range(len(self.cases)))
         self.heavy = [case["position"] for case in self.reference["cases"] if is_heavy(case)]
         self.light = [position for position in self.everything if position not in self.heavy]
         self.working = passes(self.reference)
         """The cases that the reference passes. Nothing is concluded from the others."""
-        self.cannot_cross: dict[int, str] = {}
-        self._note_author_errors(self.reference)
 
     @cached_property
     def scheme(self) -> Scheme:
@@ -56,9 +54,13 @@ class Trials:
     def run(
         self, solution: Submission, only: Sequence[int] | None = None, seed: int | None = None
     ) -> RunFacts:
-        job = RunJob(program=solution.program, seed=self.seed if seed is None else seed)
-        job["only"] = self.everything if only is None else list(only)
-        return self._note_author_errors(self.pool.run(self.challenge.suite, job).facts)
+        job = self.job(solution, only)
+        job["seed"] = self.seed if seed is None else seed
+        return self.pool.run(self.challenge.suite, job).facts
+
+    def job(self, solution: Submission, only: Sequence[int] | None = None) -> RunJob:
+        positions = self.everything if only is None else list(only)
+        return RunJob(program=solution.program, seed=self.seed, plan=self.plan, only=positions)
 
     def screen(self, solution: Submission) -> Screened:
         """For code that should lose points: the large cases run only if it loses none on the others."""
@@ -71,9 +73,9 @@ class Trials:
 
     def repeat(self, order: list[int]) -> RunFacts:
         """The first run again, on tests that were imported afresh."""
-        job = self._first_job.copy()
-        job["only"] = order
-        return self._note_author_errors(self.pool.run(self._second_import, job).facts)
+        job = self.job(self.challenge.reference, order)
+        job["inspect"] = True
+        return self.pool.run(self._second_import, job).facts
 
     def variant(self, name: str) -> Suite:
         """A copy of the suite to change, which sandboxes keep apart from the original."""
@@ -108,10 +110,6 @@ class Trials:
         from grader.submission.forbid import find_forbidden
 
         return list(map(_with_line, find_forbidden(solution, self.challenge.config.forbid)))
-
-    def _note_author_errors(self, facts: RunFacts) -> RunFacts:
-        self.cannot_cross |= {c["position"]: c["author_error"] for c in facts["cases"] if "author_error" in c}
-        return facts
 
 
 def passes(facts: RunFacts) -> set[int]:

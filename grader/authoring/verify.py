@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from grader.authoring.empty_answers import check_constants, check_starter
+from grader.authoring.empty_answers import check_constants, check_idle_cases, check_starter
 from grader.authoring.findings import CaseRow, Finding, Verification, error
 from grader.authoring.inputs import Search, check_inputs
 from grader.authoring.mistakes import check_mistakes, slowest_first, try_mistake
@@ -21,6 +21,7 @@ _CHECKS: list[Callable[[Trials], Iterable[Finding]]] = [
     check_accepted,
     check_student_folder,
     check_starter,
+    check_idle_cases,
     check_constants,
 ]
 
@@ -60,8 +61,9 @@ def _points_table(trials: Trials) -> Verification:
                 hidden=c["hidden"],
                 question=c["question"],
                 points=worth,
+                mode=plan["mode"],
             )
-            for c, worth in zip(trials.cases, scheme.max_by_case, strict=True)
+            for c, worth, plan in zip(trials.cases, scheme.max_by_case, trials.plan["cases"], strict=True)
         ],
     )
 
@@ -76,6 +78,11 @@ def _examine(trials: Trials, table: Verification, with_mutants: bool) -> Verific
         search, about_inputs = searching.result()
         tried = [trying[name].result() for name in mistakes]
     findings = [*_check_suite(trials), *findings, *check_mistakes(trials, tried), *about_inputs]
+    if any(finding.check == "repeat" and finding.severity == "error" for finding in findings):
+        # Where chance decides, the two runs disagree by chance too.
+        findings = [
+            finding for finding in findings if finding.check not in ("cannot_cross", "disputed", "plain")
+        ]
     mutation = None
     if with_mutants and len(trials.working) == len(trials.cases):
         mutation = mutate(trials, search)
@@ -94,13 +101,5 @@ def _search(trials: Trials) -> tuple[Search | None, list[Finding]]:
 
 
 def _check_suite(trials: Trials) -> Iterable[Finding]:
-    """Comes last, since any solution's run may be the one to reach a faulty line."""
-    if trials.cannot_cross:
-        yield error(
-            "cannot_cross",
-            "A test uses something that cannot cross to the submission's process.",
-            "Pass plain data, a function, a mock, or an instance of a class that the tests define.",
-            [f"{trials.name(position)}: {why}" for position, why in sorted(trials.cannot_cross.items())],
-        )
     if not trials.scheme.max_score:
         yield error("no_points", "No case is worth any points.", "Give some with @pytest.mark.points(n).")

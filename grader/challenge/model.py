@@ -9,13 +9,13 @@ from pathlib import Path, PurePosixPath
 
 from grader.challenge import catalog
 from grader.challenge.config import Config, read_settings
-from grader.challenge.surface import read_surface
+from grader.challenge.surface import public_names
 from grader.digest import digest_files
 from grader.errors import ChallengeError
 from grader.submission.model import Submission
 from grader.submission.starter import Starter
 from sandbox.host.pythons import OWN_PYTHON
-from sandbox.protocol import INPUTS_FILE, PUBLIC_TESTS, Suite, Surface
+from sandbox.protocol import INPUTS_FILE, PUBLIC_TESTS, Suite
 
 MAX_MEGABYTES = 200
 _READ_BY = f"The grader reads this file with its own Python, {OWN_PYTHON}."
@@ -59,7 +59,7 @@ class Challenge:
         given = self.starter_files
         differing = [path for path, content in self.reference.files.items() if given.get(path) != content]
         to_write = {_module_name(path).partition(".")[0] for path in differing}
-        return Starter(given, self.surface["names"], sorted(set(self.modules) - to_write) if to_write else ())
+        return Starter(given, self.names, sorted(set(self.modules) - to_write) if to_write else ())
 
     @cached_property
     def modules(self) -> list[str]:
@@ -96,18 +96,18 @@ class Challenge:
         return INPUTS_FILE in self.files
 
     @cached_property
-    def surface(self) -> Surface:
+    def names(self) -> dict[str, list[str]]:
         public = [content for path, content in self.public_files.items() if not path.startswith("data/")]
         text = b"\n".join([*public, *self.starter_files.values()]).decode(errors="replace")
         trees = {_module_name(path): tree for path, tree in self._reference_trees.items()}
-        return read_surface(trees, set(re.findall(r"\w+", text)))
+        return public_names(trees, set(re.findall(r"\w+", text)))
 
     @cached_property
     def suite(self) -> Suite:
         """What the judge needs."""
         unused = {"mistakes", "accepted", *_STARTERS}
         files = {path: content for path, content in self.files.items() if path.split("/")[0] not in unused}
-        suite = make_suite(self.digest, files, self.config, self.surface)
+        suite = make_suite(self.digest, files, self.config, self.names)
         suite["origin"] = str(self.folder)
         return suite
 
@@ -136,14 +136,14 @@ class Challenge:
         }
 
 
-def make_suite(key: str, files: dict[str, bytes], config: Config, surface: Surface) -> Suite:
+def make_suite(key: str, files: dict[str, bytes], config: Config, names: dict[str, list[str]]) -> Suite:
     return Suite(
         key=key,
         python=config.python,
         files=files,
         module=config.module,
         packages=config.packages,
-        surface=surface,
+        names=names,
         test_cpu_seconds=config.limits.test_cpu_seconds,
         import_cpu_seconds=config.limits.import_cpu_seconds,
         memory_mb=config.limits.memory_mb,

@@ -12,6 +12,7 @@ from grader.errors import Rejected
 from grader.grading import reporting
 from grader.grading.compile_check import compiles_in_sandbox
 from grader.grading.feedback import Feedback
+from grader.grading.plans import Baselines
 from grader.grading.python_notes import note_graded_python
 from grader.grading.scoring import Scheme
 from grader.notices import notify
@@ -20,7 +21,7 @@ from grader.submission.model import Submission
 from grader.submission.reader import read_submission
 from sandbox.host.box import Lost
 from sandbox.host.pool import Choice, Needs, Pool
-from sandbox.protocol import CaseInfo, RunJob, SandboxError, SuiteError
+from sandbox.protocol import CaseInfo, Plan, RunJob, SandboxError, SuiteError
 
 Location = str | os.PathLike[str]
 _SCHEMES_KEPT = 64
@@ -31,7 +32,8 @@ class Grader:
 
     def __init__(self, sandbox: Choice | Pool | None = None, workers: int | None = None) -> None:
         self.pool = sandbox if isinstance(sandbox, Pool) else Pool(sandbox, workers, notify)
-        self._feedback = Feedback(self.pool)
+        self._baselines = Baselines(self.pool)
+        self._feedback = Feedback(self.pool, self._baselines)
         self._schemes: dict[str, Scheme] = {}
 
     def __enter__(self) -> Self:
@@ -100,6 +102,10 @@ class Grader:
         """What each case is worth. Raises SuiteError or SandboxError."""
         return self._scheme(challenge, self.pool.cases(challenge.suite))
 
+    def plan(self, challenge: Challenge) -> Plan:
+        """How each case is run. Raises SuiteError or SandboxError."""
+        return self._baselines.of(challenge)["plan"]
+
     def runtime(self, challenge: Challenge) -> dict[str, str]:
         """What `provenance.versions` would be for a submission graded now. Raises SandboxError."""
         needs = Needs.of_suite(challenge.suite)
@@ -116,15 +122,11 @@ class Grader:
                 return reporting.forbidden(
                     blank, suite, self.pool.cases(suite), self.scheme(challenge), found, submission
                 )
-        ran = self.pool.run(suite, RunJob(program=submission.program, seed=seed))
+        baseline = self._baselines.of(challenge)
+        ran = self.pool.run(suite, RunJob(program=submission.program, seed=seed, plan=baseline["plan"]))
         scheme = self._scheme(challenge, ran.cases)
-        for case in ran.facts["cases"]:
-            if "author_error" in case:
-                return self._unsound(challenge, ran.cases[case["position"]], case["author_error"])
-        if unsound := self._feedback.unsound_case(challenge, ran, seed):
-            return self._unsound(
-                challenge, ran.cases[unsound[0]], f"The reference fails it too. {unsound[1]}"
-            )
+        if unsound := self._feedback.unsound_case(challenge, baseline, ran, seed):
+            return self._unsound(challenge, ran.cases[unsound[0]], unsound[1])
         blank = self._blank(challenge, submission.digest, seed, ran.versions)
         return reporting.scored(blank, suite, ran.cases, scheme, ran.facts, submission)
 

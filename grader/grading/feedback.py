@@ -4,12 +4,14 @@ import re
 from threading import Lock
 
 from grader.challenge.model import Challenge
-from grader.grading.diagnosis import failures, is_heavy, recognise
+from grader.grading.diagnosis import failures, recognise
 from grader.grading.memo import Memo
+from grader.grading.plans import Baseline, Baselines, why_reference_fails
 from grader.grading.problems import own_frames
 from grader.report import Counterexample, Diagnosis, Report
 from grader.submission.model import Submission
 from sandbox.host.pool import Pool, Ran
+from sandbox.host.two_runs import has_failed
 from sandbox.protocol import RunFacts, RunJob, SearchJob
 
 _TRACES_PER_BEHAVIOUR = 3
@@ -17,33 +19,36 @@ _BEHAVIOURS_KEPT = 500
 
 
 class Feedback:
-    def __init__(self, pool: Pool) -> None:
+    def __init__(self, pool: Pool, baselines: Baselines) -> None:
         self._pool = pool
+        self._baselines = baselines
         self._memo = Memo()
         self._traces: dict[tuple[object, ...], list[bytes]] = {}
         self._traces_lock = Lock()
 
-    def unsound_case(self, challenge: Challenge, ran: Ran, seed: int) -> tuple[int, str] | None:
+    def unsound_case(
+        self, challenge: Challenge, baseline: Baseline, ran: Ran, seed: int
+    ) -> tuple[int, str] | None:
         """A case that the reference fails too, and how: the challenge's fault, never a student's zero."""
-        failed = [int(position) for position in failures(ran.facts)]
-        if not failed or (seed == 0 and self._heavy_cases(challenge, ran.versions) is not None):
+        failed = [case["position"] for case in ran.facts["cases"] if has_failed(case)]
+        if not failed or (seed == 0 and baseline["sound"]):
             return None
         # Those cases alone are quick to run, but a case may rely on the ones before it.
         for only in (failed, list(range(len(ran.cases)))):
-            facts = self._run(challenge, challenge.reference, seed, only)
+            job = RunJob(program=challenge.reference.program, seed=seed, only=only, plan=baseline["plan"])
+            facts = self._pool.run(challenge.suite, job).facts
             if not facts["cases"]:
-                return failed[0], " ".join(failure["message"] for failure in facts["load_failures"])
-            unsound = [case for case in facts["cases"] if case["position"] in failed and "behaviour" in case]
+                return failed[0], why_reference_fails(facts, None)
+            unsound = [case for case in facts["cases"] if case["position"] in failed and has_failed(case)]
             if not unsound:
                 return None
-        return unsound[0]["position"], unsound[0].get("message", "")
+        return unsound[0]["position"], why_reference_fails(facts, unsound[0])
 
     def diagnose(self, challenge: Challenge, submission: Submission, report: Report) -> list[Diagnosis]:
         assert report.provenance is not None
-        versions = {name: version for name, version in report.provenance.versions.items() if name != "grader"}
-        heavy = self._heavy_cases(challenge, versions) if challenge.mistakes else None
-        if heavy is None:
+        if not challenge.mistakes or not (baseline := self._baselines.of(challenge))["sound"]:
             return []
+        heavy = baseline["heavy"]
         light = [position for position in range(len(report.tests)) if position not in heavy]
         cases = light if any(report.tests[position].behaviour for position in light) else heavy
         own = {str(position): digest for position in cases if (digest := report.tests[position].behaviour)}
@@ -55,9 +60,9 @@ class Feedback:
                 if digest == report.tests[int(position)].verdict
             }
             own |= failures(self._run(challenge, submission, 0, [p for p in cases if str(p) not in own]))
-        mistakes = self._behaviours(challenge, versions, list(challenge.mistakes), light)
+        mistakes = self._behaviours(challenge, list(challenge.mistakes), light)
         if cases is heavy:
-            mistakes = self._behaviours(challenge, versions, [m for m in mistakes if not mistakes[m]], heavy)
+            mistakes = self._behaviours(challenge, [m for m in mistakes if not mistakes[m]], heavy)
         return [
             Diagnosis(mistake=name, explanation=_reflow(challenge.explanation(name)))
             for name in recognise(own, mistakes, len(cases))
@@ -69,7 +74,8 @@ class Feedback:
         if not challenge.has_inputs or any(problem.kind == "missing_name" for problem in report.problems):
             return None
         alike = (challenge.digest, *(case.verdict for case in report.tests))
-        job = SearchJob(program=submission.program, traces=self._traces.get(alike, []))
+        folder = self._baselines.of(challenge)["plan"]["folder"]
+        job = SearchJob(program=submission.program, folder=folder, traces=self._traces.get(alike, []))
         facts = self._pool.search(challenge.suite, job)
         if facts["trace"]:
             with self._traces_lock:
@@ -83,23 +89,11 @@ class Feedback:
             call=found["call"], expected=found["expected"], actual=found["actual"], traceback=traceback
         )
 
-    def _heavy_cases(self, challenge: Challenge, versions: dict[str, str]) -> list[int] | None:
-        """None if the reference does not pass every case at seed 0."""
-
-        def work_out() -> list[int] | None:
-            facts = self._pool.run(challenge.suite, RunJob(program=challenge.reference.program, seed=0)).facts
-            if failures(facts) or not facts["cases"]:
-                return None
-            return [case["position"] for case in facts["cases"] if is_heavy(case)]
-
-        heavy: list[int] | None = self._memo.get(f"{challenge.digest} {versions} reference", work_out)
-        return heavy
-
     def _behaviours(
-        self, challenge: Challenge, versions: dict[str, str], names: list[str], cases: list[int]
+        self, challenge: Challenge, names: list[str], cases: list[int]
     ) -> dict[str, dict[str, str]]:
         behaviours: dict[str, dict[str, str]] = self._memo.get(
-            f"{challenge.digest} {versions} {names} {cases}",
+            f"{self._baselines.key(challenge)} {names} {cases}",
             lambda: {
                 name: failures(self._run(challenge, challenge.mistakes[name], 0, cases)) for name in names
             },
@@ -107,7 +101,10 @@ class Feedback:
         return behaviours
 
     def _run(self, challenge: Challenge, solution: Submission, seed: int, only: list[int]) -> RunFacts:
-        return self._pool.run(challenge.suite, RunJob(program=solution.program, seed=seed, only=only)).facts
+        job = RunJob(
+            program=solution.program, seed=seed, only=only, plan=self._baselines.of(challenge)["plan"]
+        )
+        return self._pool.run(challenge.suite, job).facts
 
 
 def _reflow(docstring: str) -> str:

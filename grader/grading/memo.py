@@ -14,31 +14,45 @@ from sandbox.host.image import contents_digest
 
 
 class Memo:
-    """Values are JSON: positions of cases and digests, never a test's data."""
+    """Values are JSON: positions of cases, names and digests, never a test's data."""
 
     def __init__(self) -> None:
         self._values: dict[str, Any] = {}
         self._locks: defaultdict[str, Lock] = defaultdict(Lock)
 
-    def get(self, key: str, work_out: Callable[[], Any]) -> Any:
-        """A value of None is not kept."""
+    def get(self, key: str, work_out: Callable[[], Any], keep: Callable[[Any], bool] = lambda _: True) -> Any:
         with self._locks[key]:
-            if self._values.get(key) is None:
-                self._values[key] = _from_disk(key, work_out)
+            if key not in self._values:
+                path = _path(key)
+                if (value := _read(path)) is None:
+                    if not keep(value := work_out()):
+                        return value
+                    _write(path, value)
+                self._values[key] = value
             return self._values[key]
 
 
-def _from_disk(key: str, work_out: Callable[[], Any]) -> Any:
+def _path(key: str) -> Path:
     from platformdirs import user_cache_path
 
     folder = Path(os.environ.get("GRADER_CACHE") or user_cache_path("challenge-grader"))
-    path = folder / f"{hashlib.sha256(f'{contents_digest()} {key}'.encode()).hexdigest()}.json"
-    # A file that another process is still writing does not parse, and is worked out again.
-    with suppress(OSError, ValueError):
-        return json.loads(path.read_bytes())
-    value = work_out()
-    if value is not None:
-        with suppress(OSError):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            path.write_text(json.dumps(value), encoding="utf-8")
-    return value
+    return folder / f"{hashlib.sha256(f'{contents_digest()} {key}'.encode()).hexdigest()}.json"
+
+
+def _checksum(path: Path, value: Any) -> str:
+    return hashlib.sha256(f"{path.name} {json.dumps(value)}".encode()).hexdigest()
+
+
+def _read(path: Path) -> Any:
+    """None for an entry that is missing, damaged or still being written."""
+    with suppress(OSError, ValueError, TypeError, RecursionError):
+        checksum, value = json.loads(path.read_bytes())
+        if checksum == _checksum(path, value):
+            return value
+    return None
+
+
+def _write(path: Path, value: Any) -> None:
+    with suppress(OSError):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.write_text(json.dumps([_checksum(path, value), value]), encoding="utf-8")

@@ -53,7 +53,7 @@ def missing_names(facts: RunFacts, suite: Suite) -> Iterator[Problem]:
     """Names that the tests use and the student was told of."""
     unloaded = {failure["module"] for failure in facts["load_failures"] if not failure["cell"]}
     for module, defined in facts["defined"].items():
-        expected = suite["surface"]["names"][module]
+        expected = suite["names"][module]
         for name in [] if module in unloaded else sorted(set(expected) - set(defined)):
             tests = (code for path, code in suite["files"].items() if path.endswith(".py") and "test" in path)
             if any(name in _names_taken_from(module, code) for code in tests):

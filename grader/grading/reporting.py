@@ -5,8 +5,9 @@ from typing import Any
 
 from grader.grading.problems import load_problems, missing_names, own_frames
 from grader.grading.scoring import Scheme
-from grader.report import Case, Evidence, Problem, Report
+from grader.report import Case, Evidence, PlainRun, Problem, Report
 from grader.submission.model import Submission
+from sandbox.host.two_runs import is_disputed
 from sandbox.protocol import CaseFacts, CaseInfo, RunFacts, Suite
 
 _SUMMARIES = {
@@ -41,6 +42,7 @@ def scored(
         problems=problems,
         notes=submission.notes,
         questions=scores.questions,
+        under_review=any(map(is_disputed, results.values())),
         tests=[
             _case(
                 case,
@@ -62,7 +64,7 @@ def forbidden(
     found: list[Problem],
     submission: Submission,
 ) -> Report:
-    nothing = RunFacts(cases=[], load_failures=[], defined={}, import_cpu_seconds=0)
+    nothing = RunFacts(cases=[], load_failures=[], loaded=False, defined={}, import_cpu_seconds=0)
     report = scored(blank, suite, cases, scheme, nothing, submission)
     return report.with_changes(problems=found, message=_nothing_ran(found[0]))
 
@@ -80,30 +82,39 @@ def _case(
     verdict = facts["verdict"]
     details: dict[str, Any] = {}
     if verdict != "passed":
-        summary = facts.get("limit") or _SUMMARIES[verdict]
+        summary = facts.get("summary") or _SUMMARIES[verdict]
         details = {
             "summary": summary,
             "message": facts.get("message") or summary,
             "hint": None if facts.get("skipped") else case["hint"],
             "behaviour": facts.get("behaviour"),
-            "evidence": Evidence(
-                call=facts.get("call") or None,
-                expected=facts.get("expected"),
-                actual=facts.get("actual") or None,
-                difference=facts.get("difference"),
-                check=facts.get("check") or None,
-                traceback=own_frames(facts.get("traceback", []), submission),
-                output=facts.get("output", ""),
-            ),
+            "evidence": _evidence(facts, submission),
         }
+    if plain := facts.get("plain"):
+        evidence = None if plain["verdict"] == "passed" else _evidence(plain, submission)
+        details["plain"] = PlainRun(verdict=plain["verdict"], message=plain.get("message"), evidence=evidence)
     return Case(
         **_identity(case),
         **details,
         verdict=verdict,
+        mode=facts.get("mode"),
+        disputed=is_disputed(facts),
         score=score,
         max_score=max_score,
         cpu_seconds=round(facts["cpu_seconds"], 4),
         memory_mb=round(facts["memory_mb"], 1),
+    )
+
+
+def _evidence(facts: CaseFacts, submission: Submission) -> Evidence:
+    return Evidence(
+        call=facts.get("call") or None,
+        expected=facts.get("expected"),
+        actual=facts.get("actual") or None,
+        difference=facts.get("difference"),
+        check=facts.get("check") or None,
+        traceback=own_frames(facts.get("traceback", []), submission),
+        output=facts.get("output", ""),
     )
 
 

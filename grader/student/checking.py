@@ -53,12 +53,10 @@ def _check(
 
         if found := find_forbidden(work, folder.config.forbid):
             return reporting.forbidden(blank, suite, cases, scheme, found, work)
-    facts = pool.run(suite, RunJob(program=work.program, seed=0, only=positions)).facts
+    plan = folder.plan(pool.cases(suite))
+    facts = pool.run(suite, RunJob(program=work.program, seed=0, only=positions, plan=plan)).facts
     for case in facts["cases"]:
         case["position"] = positions.index(case["position"])
-        if "author_error" in case:
-            where = cases[case["position"]]["node_id"]
-            return _failed(blank, f"Tell your instructor that {where} is faulty: {case['author_error']}")
     report = reporting.scored(blank, suite, cases, scheme, facts, work)
     at_stake = {worth.question for worth in folder.manifest.hidden}
     notes = [

@@ -7,7 +7,7 @@ from grader.challenge.model import Challenge
 from grader.errors import ChallengeError, InputError
 from grader.grading.engine import Grader
 from grader.grading.scoring import Scheme
-from grader.student.manifest import Manifest, Worth, fingerprint
+from grader.student.manifest import VERSION, Manifest, PublicCase, Worth, fingerprint
 from sandbox.protocol import SandboxError, SuiteError
 
 _CONFTEST = Path(__file__).with_name("plain_pytest.py")
@@ -18,6 +18,7 @@ def handout_files(challenge: Challenge, grader: Grader) -> dict[str, bytes]:
     try:
         cases = grader.pool.cases(challenge.suite)
         Scheme(cases, challenge.config.questions)
+        plan = grader.plan(challenge)
     except SuiteError as error:
         raise ChallengeError(
             f"{challenge.name} cannot be loaded. {error.args[0]} `grader verify` tells its author more."
@@ -25,9 +26,16 @@ def handout_files(challenge: Challenge, grader: Grader) -> dict[str, bytes]:
     given = challenge.public_files | {"conftest.py": _CONFTEST.read_bytes()}
     worths = [(case, Worth(points=case["points"], question=case["question"])) for case in cases]
     manifest = Manifest(
-        version=1,
+        version=VERSION,
         challenge=challenge.name,
-        **challenge.surface,
+        names=challenge.names,
+        cases=[
+            PublicCase.model_validate(
+                {k: v for k, v in {**case, **how}.items() if k in PublicCase.model_fields}
+            )
+            for case, how in zip(cases, plan["cases"], strict=True)
+            if not case["hidden"]
+        ],
         public={case["node_id"]: worth for case, worth in worths if not case["hidden"]},
         hidden=sorted(
             (worth for case, worth in worths if case["hidden"]), key=lambda w: (w.question or "", w.points)
@@ -39,7 +47,7 @@ def handout_files(challenge: Challenge, grader: Grader) -> dict[str, bytes]:
 
 
 def local_handout(challenge: Challenge) -> dict[str, bytes]:
-    """Needs no sandbox: it only collects the challenge's own tests, to count their points."""
+    """Needs no sandbox: it runs only the challenge's own tests and reference."""
     try:
         with Grader("unsafe", workers=1) as grader:
             return handout_files(challenge, grader)

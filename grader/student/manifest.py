@@ -11,8 +11,9 @@ from grader.errors import InputError
 from grader.report import Model
 from grader.student.location import HOW_TO_RESTORE
 from grader.submission.starter import Starter
+from sandbox.protocol import Mode
 
-VERSION = 2
+VERSION: Literal[2] = 2
 _MAX_STARTER_FILE_BYTES = 1 << 20
 
 
@@ -21,19 +22,32 @@ class Worth(Model):
     question: str | None
 
 
+class PublicCase(Model):
+    """A public case as grading collects and runs it: its `CaseInfo`, and most of its `CasePlan`."""
+
+    node_id: str
+    key: str
+    title: str
+    hint: str | None
+    mode: Mode
+    allowed: list[str] | None
+    spare_seconds: float
+    spare_mb: float
+
+
 class Manifest(Model):
     version: Literal[1, 2]
-    """2 only with `starter`, so that graders which read only 1 can still check most hand-outs."""
     challenge: str
     names: dict[str, list[str]]
-    methods: list[str]
-    """With `names`, the challenge's `Surface`."""
+    methods: list[str] = Field(default=[], exclude=True)
+    """Only version 1 has this, and nothing reads it."""
     public: dict[str, Worth]
     """By pytest's id. A conftest.py that students do not get may have marked these cases."""
     hidden: list[Worth]
     """Sorted, so that not even their order is told."""
     files: dict[str, str]
     """The fingerprint of each file in the hand-out, the starter aside."""
+    cases: list[PublicCase] = Field(default=[])
     starter: dict[str, Base64Bytes] = Field(default_factory=dict)
     """As it was handed out, since the work folder's copy gets edited."""
     finished: list[str] = Field(default_factory=list)
@@ -46,7 +60,7 @@ class Manifest(Model):
             return self
         # The manifest is handed in with the folder, so it must stay small.
         files = {path: c for path, c in starter.files.items() if len(c) <= _MAX_STARTER_FILE_BYTES}
-        return self.model_copy(update={"version": 2, "starter": files, "finished": list(starter.finished)})
+        return self.model_copy(update={"starter": files, "finished": list(starter.finished)})
 
 
 def fingerprint(path: str, content: bytes) -> str:

@@ -24,8 +24,8 @@ collect_ignore = ["data"]
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    for mark in ("points", "question", "hint"):
-        config.addinivalue_line("markers", f"{mark}(value): read by the grader")
+    for mark in ("points(value)", "question(value)", "hint(value)", "in_process"):
+        config.addinivalue_line("markers", f"{mark}: read by the grader")
     sys.meta_path.insert(0, Notebooks())
     disarm_check()
 

@@ -29,7 +29,9 @@ def select(
 ) -> Selection:
     """The public cases, or those of one question."""
     public = [_worth(case, _given(case, manifest)) for case in collected]
-    unseen = CaseInfo(id="", node_id="", title="", hidden=True, points=0, question=None, hint=None)
+    unseen = CaseInfo(
+        id="", node_id="", key="", title="", hidden=True, points=0, question=None, hint=None, in_process=False
+    )
     whole = Scheme([*public, *(_worth(unseen, worth) for worth in manifest.hidden)], questions)
     totals = {each.name: each.max_score for each in whole.score(()).questions}
     if question is not None and question not in totals:

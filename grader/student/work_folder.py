@@ -12,7 +12,7 @@ from grader.student.location import HOW_TO_RESTORE, work_named_by
 from grader.student.manifest import Manifest, fingerprint, parse_manifest
 from grader.submission.model import Submission
 from grader.submission.reader import read_submission
-from sandbox.protocol import PUBLIC_TESTS, Suite, Surface
+from sandbox.protocol import PUBLIC_TESTS, CaseInfo, CasePlan, Plan, Suite
 
 # Notes in the prompt, or a fixture added for plain pytest, cannot change a verdict.
 _NOT_NEEDED = ("prompt.md", "conftest.py")
@@ -35,6 +35,27 @@ class WorkFolder:
     def modules(self) -> list[str]:
         return sorted({name.partition(".")[0] for name in self.manifest.names})
 
+    def plan(self, cases: list[CaseInfo]) -> Plan:
+        """As in grading. A case that the hand-out does not know is run both ways, with nothing held back."""
+        known = {
+            case.key: CasePlan(
+                mode=case.mode,
+                allowed=case.allowed,
+                needs_hidden_files=False,
+                spare_seconds=case.spare_seconds,
+                spare_mb=case.spare_mb,
+            )
+            for case in self.manifest.cases
+        }
+        default = CasePlan(
+            mode="checked" if self.manifest.public else "exact",
+            allowed=None,
+            needs_hidden_files=False,
+            spare_seconds=self.config.limits.test_cpu_seconds,
+            spare_mb=self.config.limits.memory_mb,
+        )
+        return Plan(cases=[known.get(case["key"], default) for case in cases], folder=None)
+
     def read_work(self, path: Path) -> Submission | Rejected:
         try:
             work = work_named_by(path, self.path, self.modules)
@@ -52,8 +73,23 @@ def open_work_folder(path: Path) -> WorkFolder:
     if not manifest.public:
         files[PUBLIC_TESTS] = _ONLY_LOADS.format(modules=list(manifest.names)).encode()
     config = read_settings(path / CONFIG_FILE, Config)
-    surface = Surface(names=manifest.names, methods=manifest.methods)
-    return WorkFolder(path, manifest, config, make_suite(digest_files(files), files, config, surface))
+    suite = make_suite(digest_files(files), files, config, manifest.names)
+    suite["known_cases"] = [
+        CaseInfo(
+            id=case.node_id,
+            node_id=case.node_id,
+            key=case.key,
+            title=case.title,
+            hidden=False,
+            # `manifest.public` says what it is worth.
+            points=0,
+            question=None,
+            hint=case.hint,
+            in_process=case.mode == "in_process",
+        )
+        for case in manifest.cases
+    ]
+    return WorkFolder(path, manifest, config, suite)
 
 
 def _as_given(folder: Path, name: str, manifest: Manifest) -> bytes:

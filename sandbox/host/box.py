@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypedDict
 
-from sandbox import messages
+from sandbox.commands import COMMANDS, REPLIES, BadSuite, Command, Done, Failed, Job, Load, Refused
 from sandbox.host.transport import Transport
 from sandbox.protocol import CaseInfo, SandboxError, Suite, SuiteError
 
@@ -51,29 +51,30 @@ class Box:
 
     def ready(self) -> Greeting:
         """Waits for the sandbox to come up and pass its self-test."""
-        greeting: Greeting = self._greeting or self._reply()[1]
+        greeting: Greeting = self._greeting or self._reply().result
         self._greeting = greeting
         return greeting
 
     def cases(self, suite: Suite) -> list[CaseInfo]:
         if suite["key"] not in self._cases:
             self.ready()
-            # A container cannot see the host's files, and has no business knowing their place.
-            sent = suite if self.backend == "native" else {k: v for k, v in suite.items() if k != "origin"}
-            self._cases[suite["key"]] = self._reply(["load", sent])[1]
+            sent = suite.copy()
+            if self.backend != "native":
+                # A container cannot see the host's files, and has no business knowing their place.
+                sent.pop("origin", None)
+            self._cases[suite["key"]] = self._reply(Load(sent)).result
         return self._cases[suite["key"]]
 
-    def carry_out(self, kind: str, suite: Suite, job: object) -> Any:
+    def perform(self, suite: Suite, job: Job) -> Any:
         self.cases(suite)
         self.spent = self.backend == "unsafe"
-        reply = self._reply([kind, suite["key"], job])
-        if reply[0] == "not loaded":
+        if not isinstance(reply := self._reply(job), Done):
             del self._cases[suite["key"]]
             self.cases(suite)
-            reply = self._reply([kind, suite["key"], job])
-        if reply[0] != "ok":
+            reply = self._reply(job)
+        if not isinstance(reply, Done):
             raise SuiteError(*["The tests change the challenge's folder as they are collected."] * 2)
-        return reply[1]
+        return reply.result
 
     @property
     def can_load(self) -> bool:
@@ -83,18 +84,19 @@ class Box:
     def holds(self, suite: Suite) -> bool:
         return suite["key"] in self._cases
 
-    def _reply(self, request: object = None) -> list[Any]:
+    def _reply(self, command: Command | None = None) -> Any:
+        """Gives `Done` or `NotLoaded`, and raises for the others."""
         try:
-            if request is not None:
-                self.transport.write(messages.pack(request))
-            reply: list[Any] = messages.receive(self.transport.reader)
-        except (EOFError, OSError, ValueError):
+            if command is not None:
+                self.transport.write(COMMANDS.pack(command))
+            reply = REPLIES.receive(self.transport.reader)
+        except (EOFError, OSError, ValueError, TypeError, LookupError):
             raise Lost(f"The sandbox ended unexpectedly. {self.transport.last_words()}".strip()) from None
         match reply:
-            case ["suite", *reasons]:
-                raise SuiteError(*reasons)
-            case ["refused", reason]:
+            case BadSuite():
+                raise SuiteError(*reply)
+            case Refused(reason):
                 raise SandboxError(reason)
-            case ["failed", reason]:
+            case Failed(reason):
                 raise Lost(reason)
         return reply

@@ -5,10 +5,13 @@ from collections.abc import Callable, Sequence
 from threading import Condition, Lock, Semaphore, Thread
 from typing import Literal, NamedTuple, TypeVar, cast, get_args
 
+from sandbox.commands import Search
 from sandbox.host.box import Backend, Box, Greeting, Lost
 from sandbox.host.pythons import OWN_PYTHON
+from sandbox.host.two_runs import Planned, make_plan, run_both
 from sandbox.protocol import (
     CaseInfo,
+    Program,
     RunFacts,
     RunJob,
     SandboxError,
@@ -100,16 +103,19 @@ class Pool:
     def cases(self, suite: Suite) -> list[CaseInfo]:
         return self._with_box(_needs(suite), suite, lambda box: box.cases(suite))
 
+    def plan(self, suite: Suite, reference: Program, seed: int = 0) -> Planned:
+        return self._with_box(_needs(suite), suite, lambda box: make_plan(box, suite, reference, seed))
+
     def run(self, suite: Suite, job: RunJob) -> Ran:
         def run(box: Box) -> Ran:
-            facts = box.carry_out("run", suite, job)
+            facts = run_both(box, suite, job)
             return Ran(box.cases(suite), facts, box.ready()["versions"])
 
         return self._with_box(_needs(suite), suite, run)
 
     def search(self, suite: Suite, job: SearchJob) -> SearchFacts:
         facts: SearchFacts = self._with_box(
-            _needs(suite), suite, lambda box: box.carry_out("search", suite, job)
+            _needs(suite), suite, lambda box: box.perform(suite, Search(suite["key"], job))
         )
         return facts
 

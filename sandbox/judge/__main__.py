@@ -1,31 +1,40 @@
 """A judge with no supervisor and no confinement, for `check` and `unsafe`. It needs nothing of Linux.
 
-python -m sandbox.judge FOLDER PACKAGE... loads one suite, carries out one job and exits.
+python -m sandbox.judge FOLDER PACKAGE... loads one suite, runs one submission and exits.
 """
 
 import os
+import queue
 import subprocess
 import sys
 import tempfile
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, NoReturn
+from typing import IO, TYPE_CHECKING, Any, NoReturn
+
+from sandbox.own_builtins import protect_from_patches
+
+protect_from_patches()
 
 from sandbox import messages
+from sandbox.commands import COMMANDS, REPLIES, BadSuite, Done, Failed, Load, Refused, RunIsolated
 from sandbox.folders import remove_folder, write_files
 from sandbox.protocol import SandboxError, SuiteError
 from sandbox.stdio import take_stdio
 
 if TYPE_CHECKING:
-    from sandbox.judge.collection import Collected
+    from sandbox.judge.suite.collection import Collected
+
+# Bound now, since a test may patch these.
+_Popen, _make_folder = subprocess.Popen, tempfile.mkdtemp
 
 
-class PlainChild:
-    def __init__(self, packages: list[str], environment: dict[str, str]) -> None:
-        command = [sys.executable, "-P", "-m", "sandbox.student", *packages]
+class Subprocess:
+    def __init__(self, module: str, packages: list[str], environment: dict[str, str]) -> None:
+        command = [sys.executable, "-P", "-m", module, *packages]
         pipe = subprocess.PIPE
-        self._process = subprocess.Popen(
+        self._process = _Popen(
             command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment, cwd=sys.prefix
         )
         assert self._process.stdout and self._process.stdin
@@ -41,26 +50,41 @@ class PlainChild:
         return self._process.wait()
 
 
-class PlainLauncher:
+class SubprocessLauncher:
     def __init__(self, root: Path, packages: list[str]) -> None:
+        self.settings: tuple[Any, ...] = ()
+        self.settings_files: dict[str, bytes] = {}
         self._root = root
         self._packages = packages
         self._environment = dict(os.environ)
-        # The first one starts up while we import pytest.
-        self._children = [PlainChild(packages, self._environment)]
-        self._spare_is_unused = True
+        self._children: list[Subprocess] = []
+        self._started_ahead: dict[str, Subprocess] = {}
+
+    def start_ahead(self, module: str) -> None:
+        """Lets a process start up while this one is busy."""
+        if module not in self._started_ahead:
+            self._children.append(Subprocess(module, self._packages, self._environment))
+            self._started_ahead[module] = self._children[-1]
+
+    def _take(self, module: str) -> Subprocess:
+        self.start_ahead(module)
+        return self._started_ahead.pop(module)
 
     def new_folder(self) -> Path:
-        return Path(tempfile.mkdtemp(dir=self._root))
+        return Path(_make_folder(dir=self._root))
 
-    def start(self, folder: Path, memory_mb: int) -> PlainChild:
-        if not self._spare_is_unused:
-            self._children.append(PlainChild(self._packages, self._environment))
-        self._spare_is_unused = False
-        child = self._children[-1]
+    def start_student(self, folder: Path, memory_mb: int) -> Subprocess:
+        child = self._take("sandbox.student")
         messages.receive(child.reader)
         messages.send(child.writer, str(folder))
         return child
+
+    def start_plain(self, memory_mb: int) -> tuple[Subprocess, Path]:
+        child, folder = self._take("sandbox.plain"), self.new_folder()
+        write_files(folder, self.settings_files)
+        messages.send(child.writer, [str(folder), self.settings])
+        messages.receive(child.reader)
+        return child, folder
 
     def shut_down(self) -> NoReturn:
         for child in self._children:
@@ -73,37 +97,53 @@ class PlainLauncher:
 def main() -> None:
     reader, writer = take_stdio()
     root, packages = Path(sys.argv[1]), sys.argv[2:]
-    launcher = PlainLauncher(root, packages)
+    launcher = SubprocessLauncher(root, packages)
+    launcher.start_ahead("sandbox.student")
+    commands: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
-    from sandbox.judge.collection import collect
     from sandbox.judge.jobs import Jobs
+    from sandbox.judge.suite.collection import collect
+    from sandbox.judge.suite.settings import Settings
     from sandbox.judge.versions import runtime_versions
     from sandbox.student.offered import Offered
 
-    def watch_host() -> None:
-        reader.read(1)
+    def listen() -> None:
+        with suppress(EOFError):
+            while True:
+                commands.put(COMMANDS.receive(reader))
         launcher.shut_down()
 
     def serve(collected: "Collected") -> NoReturn:
         jobs = Jobs(collected)
-        with suppress(EOFError, BrokenPipeError):
-            messages.send(writer, ["ok", collected.cases])
-            kind, _, job = messages.receive(reader)
-            threading.Thread(target=watch_host, daemon=True).start()
-            messages.send(writer, jobs.carry_out(kind, job, launcher, set(), lambda _: None))
+        launcher.settings, launcher.settings_files = (
+            Settings.of(collected.suite),
+            Settings.files(collected.suite),
+        )
+        threading.Thread(target=listen, daemon=True).start()
+        with suppress(BrokenPipeError):
+            REPLIES.send(writer, Done(collected.cases))
+            while command := commands.get():
+                plans = command.job.get("plan", {}).get("cases", ()) if type(command) is RunIsolated else ()
+                if any(plan["mode"] in ("checked", "in_process") for plan in plans):
+                    launcher.start_ahead("sandbox.plain")
+                reply = jobs.perform(command, launcher, set(), lambda _: None)
+                REPLIES.send(
+                    writer, reply or Failed("The tests could not finish with what the code gave them.")
+                )
         launcher.shut_down()
 
     try:
         versions = runtime_versions() | Offered(packages).versions
-        messages.send(writer, ["ok", {"versions": versions, "enforces": []}])
-        _, suite = messages.receive(reader)
+        REPLIES.send(writer, Done({"versions": versions, "enforces": []}))
+        load = COMMANDS.receive(reader)
+        assert type(load) is Load
         folder = launcher.new_folder()
-        write_files(folder, suite["files"])
-        collect(suite, folder, serve)
+        write_files(folder, load.suite["files"])
+        collect(load.suite, folder, serve)
     except SuiteError as error:
-        messages.send(writer, ["suite", *error.args])
+        REPLIES.send(writer, BadSuite(*error.args))
     except SandboxError as error:
-        messages.send(writer, ["refused", str(error)])
+        REPLIES.send(writer, Refused(str(error)))
     except (EOFError, BrokenPipeError):
         pass
     launcher.shut_down()

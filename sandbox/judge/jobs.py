@@ -1,21 +1,23 @@
-"""The requests that a judge carries out, whichever way it was started."""
+"""Performs the host's jobs in a judge, whichever way it was started."""
 
 import traceback
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
-from sandbox.judge.collection import Collected
-from sandbox.judge.process import Launcher
-from sandbox.judge.run import Runner
+from sandbox.commands import Done, Failed, Job, Reply, RunIsolated, RunPlain
+from sandbox.judge.isolated_run import IsolatedRun
+from sandbox.judge.limits.process import Launcher
+from sandbox.judge.plain_run import PlainRun
 from sandbox.judge.search import Searcher
-from sandbox.protocol import SearchFacts
+from sandbox.judge.suite.collection import Collected
+from sandbox.protocol import SandboxError, SearchFacts, SearchJob
 
 
 class Jobs:
     def __init__(self, collected: Collected) -> None:
         self._collected = collected
-        self._runner = Runner(collected)
+        self._isolated = IsolatedRun(collected)
+        self._plain = PlainRun(collected)
 
     @cached_property
     def _searcher(self) -> Searcher | str:
@@ -24,18 +26,27 @@ class Jobs:
         except Exception:
             return traceback.format_exc(limit=-2)
 
-    def carry_out(
-        self, kind: str, job: Any, launcher: Launcher, overwhelming: set[int], starting: Callable[[int], None]
-    ) -> list[Any]:
-        """Gives the reply for the host."""
+    def perform(
+        self, command: Job, launcher: Launcher, overwhelming: set[int], starting: Callable[[int], None]
+    ) -> Reply | None:
+        """None if an isolated run broke on what a submission gave it, which then costs the case it was in."""
         try:
-            if kind == "run":
-                return ["ok", self._runner.run(job, launcher, overwhelming, starting)]
-            return ["ok", self._search(job, launcher)]
-        except BaseException:
-            return ["failed", traceback.format_exc()]
+            if type(command) is RunIsolated:
+                return Done(self._isolated.run(command.job, launcher, overwhelming, starting))
+            if type(command) is RunPlain:
+                return Done(self._plain.run(command.job, launcher))
+            return Done(self._search(command.job, launcher))  # type: ignore[arg-type]
+        except BaseException as error:
+            # The machine's own failures come as these, and a run without a plan has no submission in it.
+            if (
+                type(command) is RunIsolated
+                and "plan" in command.job
+                and not isinstance(error, SandboxError | OSError)
+            ):
+                return None
+            return Failed(traceback.format_exc())
 
-    def _search(self, job: Any, launcher: Launcher) -> SearchFacts:
+    def _search(self, job: SearchJob, launcher: Launcher) -> SearchFacts:
         if isinstance(self._searcher, str):
             return SearchFacts(difference=None, trace=None, author_error=self._searcher)
         try:

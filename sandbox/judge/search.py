@@ -13,18 +13,21 @@ from typing import Any, NamedTuple
 
 import msgpack
 
-from sandbox.judge import standins
-from sandbox.judge.behaviour import builtin_class
-from sandbox.judge.collection import Collected
-from sandbox.judge.difference import first_difference, nearly_equal
-from sandbox.judge.explanation import describe
-from sandbox.judge.faults import CannotCross, Halt
-from sandbox.judge.patches import seed_numpy, seed_python
-from sandbox.judge.process import Launcher
-from sandbox.judge.record import Record
-from sandbox.judge.reference import reference_module
-from sandbox.judge.show import show
-from sandbox.judge.student import NoInput, Student
+from sandbox.judge import internals
+from sandbox.judge.bridge.permissions import Permissions
+from sandbox.judge.bridge.record import Record
+from sandbox.judge.bridge.show import show
+from sandbox.judge.bridge.standins import CannotCross
+from sandbox.judge.bridge.student import NoInput, Student
+from sandbox.judge.explanation.behaviour import builtin_class
+from sandbox.judge.explanation.difference import first_difference, nearly_equal
+from sandbox.judge.explanation.failure import describe
+from sandbox.judge.limits.faults import Halt
+from sandbox.judge.limits.process import Launcher
+from sandbox.judge.limits.watch import Budget
+from sandbox.judge.suite.collection import Collected
+from sandbox.judge.suite.fixtures import seed_globals
+from sandbox.judge.suite.reference import reference_module
 from sandbox.protocol import INPUTS_FILE, Difference, SearchFacts, SearchJob
 from sandbox.wire.codec import Decoder, Encoder
 from sandbox.wire.frames import unpack
@@ -60,14 +63,11 @@ class Searcher:
 
     def __init__(self, collected: Collected) -> None:
         import hypothesis
-        from hypothesis.internal.conjecture import providers
 
-        # Hypothesis would draw on the constants in every loaded file, the hidden ones included.
-        no_constants = providers._local_constants
-        providers._get_local_constants = lambda: no_constants
+        internals.make_hypothesis_repeatable()
         self._collected = collected
         self._calls: Mapping[str, Any] = import_module(INPUTS_FILE.removesuffix(".py")).CALLS
-        modules = collected.suite["surface"]["names"]
+        modules = collected.suite["names"]
         self._references = {name: vars(reference_module(collected.suite["files"], name)) for name in modules}
         self._settings = hypothesis.settings(
             database=None,
@@ -82,11 +82,10 @@ class Searcher:
     def search(self, job: SearchJob, launcher: Launcher) -> SearchFacts:
         sys.stdout = sys.stderr = io.StringIO()
         sys.stdin = NoInput("input() was called, but there is nothing to read.")
-        seed_python(0)
-        seed_numpy(0)
+        seed_globals(0)
         collected = self._collected
-        self._student = standins.student = Student(
-            collected.suite, job["program"], launcher, collected.lender
+        self._student = collected.slot.student = Student(
+            collected.suite, job["program"], launcher, collected.lender, job["folder"]
         )
         for trace in job["traces"]:
             with self._fresh_process(), suppress(_Spent):
@@ -143,19 +142,19 @@ class Searcher:
 
     def _compare(self, template: str, arguments: tuple[Any, ...]) -> Difference | None:
         student = self._student
-        if student.connection.closed:
+        if student.stopped:
             student.stop()
             student.start()
         template = template if "{" in template else f"{template}({', '.join(['{}'] * len(arguments))})"
         expected = self._evaluate(template, arguments, ChainMap(*self._references.values()))
         if isinstance(expected.error, NameError):
             raise expected.error
-        record = student.connection.record = Record()
-        student.process.watch.allow(min(_CALL_CPU_SECONDS, student.suite["test_cpu_seconds"]))
+        record = student.connection.record = Record(Permissions(None))
+        student.process.watch.allow(Budget(min(_CALL_CPU_SECONDS, student.suite["test_cpu_seconds"])))
         actual = self._evaluate(template, arguments, _SubmissionNames(student, self._references))
-        if record.author_error:
-            raise CannotCross(record.author_error)
-        self._faults += student.connection.closed
+        if record.cannot_cross:
+            raise CannotCross(record.cannot_cross)
+        self._faults += student.stopped
         if _same_answer(expected, actual):
             if first_difference(expected.arguments, actual.arguments, nearly_equal) is None:
                 return None
@@ -220,6 +219,12 @@ class _CopiesOnly:
 
     def rebuild(self, tag: int, parts: Parts) -> None:
         raise CannotCross
+
+    def screen(self, value: Any) -> None:
+        pass
+
+    def encoding_takes_long(self) -> None:
+        pass
 
 
 def _encode(steps: list[Step]) -> bytes | None:

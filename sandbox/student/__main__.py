@@ -3,6 +3,10 @@
 import os
 import sys
 
+from sandbox.own_builtins import protect_from_patches
+
+protect_from_patches()
+
 from sandbox import messages
 from sandbox.stdio import take_stdio
 from sandbox.student.offered import Offered

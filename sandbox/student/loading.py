@@ -1,41 +1,49 @@
 """Runs the submission's files, and finds its own lines in a traceback."""
 
 import ast
+import builtins
 import linecache
 import os
 import sys
 import traceback
-from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+
+from sandbox.student.offered import Offered
+from sandbox.student.own_modules import prefer_own_modules
+from sandbox.wire.requests import Await
 
 _MAX_LINES = 12
 _CELL = "#cell"
 
 
+def enter(folder: str, offered: Offered) -> None:
+    """Makes this process look as if Python had been started in the work folder."""
+    os.chdir(folder)
+    os.environ.update(HOME=folder, TMPDIR=folder, TEMP=folder, TMP=folder)
+    if tempfile := sys.modules.get("tempfile"):
+        vars(tempfile)["tempdir"] = folder
+    sys.dont_write_bytecode = True
+    sys.argv = [""]
+    sys.path.insert(0, folder)
+    offered.enter(folder)
+    prefer_own_modules(folder)
+
+
 def run_cell(module_name: str, path: str, number: int, source: str) -> ModuleType:
-    if module_name not in sys.modules:
-        blank = sys.modules[module_name] = ModuleType(module_name)
-        vars(blank).update(__file__=path, display=lambda *values, **_: print(*values, sep="\n"))
+    module = sys.modules.setdefault(module_name, ModuleType(module_name))
+    if "__builtins__" not in vars(module):
+        vars(module).update(
+            __file__=path, __builtins__=builtins, display=lambda *values, **_: print(*values, sep="\n")
+        )
     filename = f"{path}{_CELL}{number}"
     linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
     # Jupyter allows `await` outside a function, and such a cell evaluates to a coroutine.
     code = compile(source, filename, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
-    if coroutine := eval(code, vars(sys.modules[module_name])):
-        wait_for(coroutine)
-    return sys.modules[module_name]
-
-
-def wait_for(awaitable: Any) -> Any:
-    return _event_loop().run_until_complete(awaitable)
-
-
-@cache
-def _event_loop() -> Any:
-    import asyncio
-
-    return asyncio.new_event_loop()
+    if coroutine := eval(code, vars(module)):
+        Await(coroutine).perform()
+    return module
 
 
 def own_lines(error: BaseException, folder: str) -> tuple[tuple[Any, ...], ...]:

@@ -23,7 +23,7 @@ _USUAL_SUBMODULES = {
 class Offered:
     """An import hook, so that whatever else is installed on this machine cannot change a grade."""
 
-    def __init__(self, packages: Sequence[str]) -> None:
+    def __init__(self, packages: Sequence[str], for_tests: Sequence[str] = ()) -> None:
         self.packages = packages
         self.work_folder: str | None = None
         numpy = find_spec("numpy")
@@ -31,10 +31,12 @@ class Offered:
         folder = Path(numpy.origin).parent
         self.paths = {folder, folder.with_name("numpy.libs")}
         self.versions: dict[str, str] = {}
-        self._hidden: list[ModuleType] = []
+        self._hidden: dict[str, ModuleType] = {}
         self._asked_for = {"numpy"}
         for package in packages:
             self._add(package, asked_for=True)
+        for package in for_tests:
+            self._add(package)
         self._names = {path.name.partition(".")[0] for path in self.paths} | sys.stdlib_module_names
 
     def _add(self, requirement: str, *, asked_for: bool = False) -> None:
@@ -79,7 +81,12 @@ class Offered:
         for name in list(sys.modules):
             # The codec still looks its pandas half up by name.
             if not self._offers(name.partition(".")[0]) and name != "sandbox.wire.tables":
-                self._hidden.append(sys.modules.pop(name))
+                self._hidden[name] = sys.modules.pop(name)
+
+    def withdraw(self) -> None:
+        """Undoes `preload`'s hiding."""
+        sys.meta_path.remove(self)
+        sys.modules.update(self._hidden)
 
     def enter(self, work_folder: str) -> None:
         self.work_folder = work_folder

@@ -13,7 +13,7 @@ from typing import IO, Any
 from sandbox.protocol import OUTPUT_MB
 
 
-def run_script(path: str, stdin: str, *args: str) -> int:
+def run_script(path: str, stdin: str, args: tuple[str, ...]) -> int:
     """Gives the exit status. The streams are real files, so that `open(0)` and `os.write` work."""
     served = sys.stdout, sys.stderr
     files = [_behind(descriptor, stdin if descriptor == 0 else "") for descriptor in range(3)]

@@ -21,15 +21,16 @@ from sandbox.student.offered import Offered
 from sandbox.student.script import run_script
 from sandbox.student.streams import Streams
 from sandbox.wire import exceptions
-from sandbox.wire.codec import is_plain_class, plain_value
+from sandbox.wire import requests as r
+from sandbox.wire.codec import is_library_variant, is_plain_class, plain_value
 from sandbox.wire.frames import Channel, TooBig
-from sandbox.wire.handles import NAMED, has_name
-from sandbox.wire.kinds import Parts
+from sandbox.wire.handles import NAMED, OBJECT, has_name
+from sandbox.wire.kinds import Parts, is_bare_named_tuple
 from sandbox.wire.mirrors import call_special
-from sandbox.wire.peer import OUT_OF_MEMORY, RAISED, RETURNED, TOO_BIG, Peer
+from sandbox.wire.peer import OUT_OF_MEMORY, RAISED, RETURNED, TOO_BIG, Answer, Peer
 
 _ABSENT = object()
-_seed_python, _seed_numpy = random.seed, np.random.seed
+_SEEDERS: dict[str, Any] = {"random": random.seed, "numpy": np.random.seed}
 
 
 class Server(Peer):
@@ -40,108 +41,143 @@ class Server(Peer):
         self._expected_names: set[str] = set()
         self._constant: str | None = None
         self._patched: dict[int, tuple[Any, str, Any]] = {}
+        self._borrowed: dict[int, Any] = {}
+        """The test's objects, kept for the whole case so that an `id` or a weak reference stays good."""
         self._marks: dict[int, tuple[object, dict[str, Any]]] = {}
-        self._operations: dict[str, Any] = {
-            "call": self._call,
-            "special": call_special,
-            "get": _get,
-            "set": setattr,
-            "delete": delattr,
-            "dir": dir,
-            "copy": lambda value, deep: copy.deepcopy(value) if deep else copy.copy(value),
-            "value": plain_value,
-            "await": loading.wait_for,
-            "source": lambda value: inspect.getsourcelines(value),
-            "import": importlib.import_module,
-            "reload": importlib.reload,
-            "cell": loading.run_cell,
-            "script": run_script,
-            "defined": lambda module: tuple(name for name in vars(module) if name[:2] != "__"),
-            "patch": self._patch,
-            "unpatch": self._unpatch,
-            "threads": threading.active_count,
-        }
 
     def serve(self) -> NoReturn:
         self._streams.install()
         self.turn_lock.acquire()
         while True:
-            _, request = self.receive()
+            request = r.REQUESTS.parse(self.receive()[1])
             # While the submission runs, any of its threads may take a turn to call back.
             self.turn_lock.release()
-            reply = self.answer(request)
+            answer = self.answer(request)
             del request
             self.turn_lock.acquire()
-            self.send(*reply)
-            del reply
+            self.send(*answer)
+            del answer
 
     def attribute(self, target: Any, name: str) -> Any:
         marks = self._marks.get(id(target), (None, {}))[1]
         return marks[name] if name in marks else super().attribute(target, name)
 
-    def request(self, *request: Any) -> Any:
-        if request[0] == "set" and request[2].startswith("_"):
+    def request(self, request: r.Request) -> Any:
+        if type(request) is r.Set and request.name.startswith("_"):
             # The test's private attributes are out of reach, but `node._seen = True` is the student's own.
-            self._marks.setdefault(id(request[1]), (request[1], {}))[1][request[2]] = request[3]
+            self._marks.setdefault(id(request.target), (request.target, {}))[1][request.name] = request.value
             return None
         message_type, parts = self.exchange(request)
         if message_type == RAISED:
             raise parts[0]
-        return parts[0]
+        return self.awaitable(parts[0])
 
-    def answer(self, request: Parts) -> tuple[int, Parts]:
+    def answer(self, request: r.Request) -> Answer:
         try:
-            return RETURNED, (self._operations[request[0]](*request[1:]),)
+            return RETURNED, [self._perform(request)]
         except BaseException as error:
             return self._raised(error)
 
-    def send(self, message_type: int, parts: Parts, *, with_changes: bool = True) -> None:
+    def _perform(self, request: r.Request) -> Any:
+        match request:
+            case r.Call(target, keywords, values):
+                if self._constant and not isinstance(target, type):
+                    return ANSWERS[self._constant]()
+                return request.perform() if keywords else target(*values)
+            case r.Get(target, name):
+                return inspect.signature(target) if name == "__signature__" else getattr(target, name)
+            case r.Special(target, "__exit__" | "__aexit__" as name, (cls, BaseException() as error, _)):
+                return call_special(target, name, cls, error, _traceback_of(error))
+            case r.Special(target, name, values):
+                return call_special(target, name, *values)
+            case r.Set(target, name, value):
+                return setattr(target, name, value)
+            case r.Delete(target, name):
+                return delattr(target, name)
+            case r.Dir(target):
+                return dir(target)
+            case r.Copy(target, deep):
+                return copy.deepcopy(target) if deep else copy.copy(target)
+            case r.Value(target):
+                return plain_value(target)
+            case r.Await():
+                return request.perform()
+            case r.Source(target):
+                return inspect.getsourcelines(target)
+            case r.Defined(module):
+                return tuple(name for name in vars(module) if name[:2] != "__")
+            case r.Reload(module):
+                return importlib.reload(module)
+            case r.Import(module):
+                return importlib.import_module(module)
+            case r.RunCell():
+                return loading.run_cell(*request)
+            case r.RunScript():
+                return run_script(*request)
+            case r.Patch():
+                return self._patch(request)
+            case r.Unpatch(key) if key in self._patched:
+                return _assign(*self._patched.pop(key))
+            case r.CountThreads():
+                return threading.active_count()
+            case r.FindLateChanges():
+                return self.links.find_late_changes()
+        return None
+
+    def send(self, message_type: int, parts: list[Any], *, with_changes: bool = True) -> None:
         try:
             super().send(message_type, parts)
         except TooBig as error:
-            super().send(TOO_BIG, (str(error),), with_changes=False)
+            super().send(TOO_BIG, [str(error)], with_changes=False)
         except Exception as error:
             if message_type not in (RETURNED, RAISED):
                 raise
             super().send(*self._raised(error), with_changes=False)
 
-    def _raised(self, error: BaseException) -> tuple[int, Parts]:
+    def encoding_takes_long(self) -> None:
+        self.channel.say_busy()
+
+    def _raised(self, error: BaseException) -> Answer:
         lines = loading.own_lines(error, self._folder)
         # The frames would keep every local alive for as long as the judge holds the exception.
         error.__traceback__ = None
-        return RAISED, (error, lines, loading.advice(error, self._folder))
+        return RAISED, [error, lines, loading.advice(error, self._folder)]
 
-    def outgoing_events(self) -> Parts:
+    def outgoing_events(self) -> list[r.Event]:
         return self._streams.take()
 
-    def handle_events(self, events: Parts) -> None:
-        for name, *values in events:
-            match name:
-                case "seed":
-                    self._streams.begin_case()
-                    _seed_python(values[0])
-                    _seed_numpy(values[0])
-                case "seed python":
-                    _seed_python(values[0])
-                case "seed numpy":
-                    _seed_numpy(values[0])
-                case "chdir":
-                    chdir(values[0])
-                case "setenv":
-                    os.environ[values[0]] = values[1]
-                case "unsetenv":
-                    os.environ.pop(values[0], None)
-                case "log level":
-                    logging.getLogger(values[0]).setLevel(values[1])
-                case "expect":
-                    self._expected_names.update(values)
-                case "constant":
-                    self._constant = values[0]
+    def handle_event(self, event: r.Event) -> None:
+        match event:
+            case r.BeginCase(seed):
+                self._streams.begin_case()
+                self.links.begin_case()
+                self._borrowed.clear()
+                for seeder in _SEEDERS.values():
+                    seeder(seed)
+            case r.Seed(library, seed):
+                _SEEDERS[library](seed)
+            case r.ChangeFolder(path):
+                chdir(path)
+            case r.SetVariable(name, None):
+                os.environ.pop(name, None)
+            case r.SetVariable(name, str(value)):
+                os.environ[name] = value
+            case r.SetLogLevel(logger, level):
+                logging.getLogger(logger).setLevel(level)
+            case r.SetRecursionLimit(limit):
+                sys.setrecursionlimit(limit)
+            case r.FilterWarnings(filters):
+                self._streams.filter_warnings(filters)
+            case r.ExpectClasses(names):
+                self._expected_names.update(names)
+            case r.AnswerWith(constant):
+                self._constant = constant
 
     def describe(self, value: Any, copyable: bool) -> tuple[int, Parts] | None:
-        cls = type(value)
+        cls: type = type(value)
         if described := super().describe(value, copyable):
             return described
+        is_data = is_bare_named_tuple(cls) and cls.__name__ not in self._expected_names
         if issubclass(cls, BaseException):
             return self.lend_exception(value, exceptions.split(value))
         if issubclass(cls, type):
@@ -151,9 +187,14 @@ class Server(Peer):
                 bases = [b for b in value.__bases__ if issubclass(b, Exception)] if is_error else []
                 return NAMED, (value.__module__, value.__qualname__, *bases)
             return self.lend_class(value)
-        # A subclass of a plain type brings only its value, unless the challenge asks for that class.
-        asked_for = cls.__name__ in self._expected_names or issubclass(cls, enum.Enum)
-        return None if copyable and not (asked_for and self._is_own(cls)) else self.lend(value)
+        by_copy = copyable and (is_data or is_library_variant(cls)) and not issubclass(cls, enum.Enum)
+        return None if by_copy else self.lend(value)
+
+    def rebuild(self, tag: int, parts: Parts) -> Any:
+        value = super().rebuild(tag, parts)
+        if tag == OBJECT:
+            self._borrowed[id(value)] = value
+        return value
 
     def find_named(self, module: str, qualified_name: str, *bases: type) -> Any:
         return reduce(getattr, qualified_name.split("."), importlib.import_module(module))
@@ -162,27 +203,14 @@ class Server(Peer):
         module = sys.modules.get(cls.__module__)
         return module is None or str(getattr(module, "__file__", "")).startswith(self._folder)
 
-    def _call(self, function: Any, keywords: tuple[str, ...], *values: Any) -> Any:
-        if self._constant and not isinstance(function, type):
-            return ANSWERS[self._constant]()
-        if not keywords:
-            return function(*values)
-        named = dict(zip(keywords, values[-len(keywords) :], strict=True))
-        return function(*values[: -len(keywords)], **named)
-
-    def _patch(self, key: int, module: str, qualified_name: str, name: str, *new: Any) -> None:
+    def _patch(self, patch: r.Patch) -> None:
         try:
-            target = (
-                self.find_named(module, qualified_name) if qualified_name else importlib.import_module(module)
-            )
+            module = importlib.import_module(patch.module)
         except ImportError:
             return
-        self._patched[key] = (target, name, vars(target).get(name, _ABSENT))
-        _assign(target, name, new[0] if new else _ABSENT)
-
-    def _unpatch(self, key: int) -> None:
-        if key in self._patched:
-            _assign(*self._patched.pop(key))
+        target = self.find_named(patch.module, patch.class_name) if patch.class_name else module
+        self._patched[patch.key] = (target, patch.name, vars(target).get(patch.name, _ABSENT))
+        _assign(target, patch.name, patch.new[0] if patch.new else _ABSENT)
 
 
 def _assign(target: Any, name: str, value: Any) -> None:
@@ -192,23 +220,18 @@ def _assign(target: Any, name: str, value: Any) -> None:
         delattr(target, name)
 
 
-def _get(target: Any, name: str) -> Any:
-    if name == "__signature__" and callable(target):
-        return inspect.signature(target)
-    return getattr(target, name)
+def _traceback_of(error: BaseException) -> Any:
+    """The test's frames stay in the judge, so the exception is given one from here."""
+    try:
+        raise error
+    except BaseException:
+        return error.__traceback__
 
 
 def serve(reader: IO[bytes], writer: IO[bytes], folder: str, offered: Offered) -> NoReturn:
     """Takes over this process until the judge hangs up."""
     try:
-        chdir(folder)
-        os.environ.update(HOME=folder, TMPDIR=folder, TEMP=folder, TMP=folder)
-        if tempfile := sys.modules.get("tempfile"):
-            vars(tempfile)["tempdir"] = folder
-        sys.dont_write_bytecode = True
-        sys.argv = [""]
-        sys.path.insert(0, folder)
-        offered.enter(folder)
+        loading.enter(folder, offered)
         Server(Channel(reader, writer), folder).serve()
     except MemoryError:
         _exit(OUT_OF_MEMORY)

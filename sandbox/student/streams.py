@@ -9,16 +9,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from sandbox.wire.requests import Event, Flush, Logged, Printed, ReadInput, Request, Warned
+
 _FLUSH_BYTES = 64 << 10
 _REMARKS_PER_CASE = 1000
 
 
 class Streams:
-    def __init__(self, request: Callable[..., Any]) -> None:
-        self.events: list[tuple[Any, ...]] = []
+    def __init__(self, request: Callable[[Request], Any]) -> None:
+        self.events: list[Event] = []
         self._request = request
         self._pending_bytes = 0
-        self._remarks: Counter[str] = Counter()
+        self._remarks: Counter[type] = Counter()
         self._texts = [
             io.TextIOWrapper(_Output(self, name), encoding="utf-8", errors="backslashreplace", newline="\n")
             for name in ("stdout", "stderr")
@@ -28,35 +30,42 @@ class Streams:
         sys.stdout, sys.stderr = self._texts
         sys.stdin = _Input(self._request)
         warnings.showwarning = self._warn
-        warnings.simplefilter("always")
-        # plt.show() has nothing to show here, and that is no fault.
-        warnings.filterwarnings("ignore", message=".*non-interactive, and thus cannot be shown")
+        self.filter_warnings(())
         call_handlers = logging.Logger.callHandlers
 
         def forward(logger: logging.Logger, record: logging.LogRecord) -> None:
             with suppress(TypeError, ValueError):
-                self._remark("log", record.name, int(record.levelno), record.getMessage())
+                self._remark(Logged(str(record.name), int(record.levelno), record.getMessage()))
             call_handlers(logger, record)
 
         logging.Logger.callHandlers = forward  # type: ignore[assignment,method-assign]
 
-    def add(self, *event: Any) -> None:
+    def filter_warnings(self, filters: tuple[tuple[Any, ...], ...]) -> None:
+        """A warning that the test makes an error is raised here. All others go to the judge's filters."""
+        warnings.resetwarnings()
+        warnings.simplefilter("always")
+        for action, message, module, name in reversed(filters):
+            if category := getattr(sys.modules.get(module), name, None):
+                warnings.filterwarnings(action, message, category)
+        ignore_unshown_plots()
+
+    def add(self, event: Printed | Warned | Logged) -> None:
         self.events.append(event)
         self._pending_bytes += len(event[-1]) + 32
         if self._pending_bytes > _FLUSH_BYTES:
             self._pending_bytes = 0
-            self._request("flush")
+            self._request(Flush())
 
     def begin_case(self) -> None:
         self._remarks.clear()
 
-    def _remark(self, kind: str, *details: Any) -> None:
-        """A numpy warning in a loop is no flood of the student's making, so only the first ones cross."""
-        self._remarks[kind] += 1
-        if self._remarks[kind] <= _REMARKS_PER_CASE:
-            self.add(kind, *details)
+    def _remark(self, event: Warned | Logged) -> None:
+        """Sends only the first ones: a numpy warning in a loop is no flood of the student's making."""
+        self._remarks[type(event)] += 1
+        if self._remarks[type(event)] <= _REMARKS_PER_CASE:
+            self.add(event)
 
-    def take(self) -> list[tuple[Any, ...]]:
+    def take(self) -> list[Event]:
         rewrapped = (
             [sys.stdout] if type(sys.stdout) is io.TextIOWrapper and sys.stdout not in self._texts else []
         )
@@ -70,7 +79,12 @@ class Streams:
 
     def _warn(self, message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:
         builtin = next(cls for cls in category.__mro__ if cls.__module__ == "builtins")
-        self._remark("warning", category.__module__, category.__qualname__, builtin.__name__, str(message))
+        self._remark(Warned(category.__module__, category.__qualname__, builtin.__name__, str(message)))
+
+
+def ignore_unshown_plots() -> None:
+    """plt.show() has nothing to show here, and that is no fault."""
+    warnings.filterwarnings("ignore", message=".*non-interactive, and thus cannot be shown")
 
 
 class _Output(io.RawIOBase):
@@ -84,7 +98,7 @@ class _Output(io.RawIOBase):
     def write(self, data: Any) -> int:
         data = bytes(data)
         for start in range(0, len(data), _FLUSH_BYTES):
-            self._streams.add(self.name, data[start : start + _FLUSH_BYTES])
+            self._streams.add(Printed(self.name, data[start : start + _FLUSH_BYTES]))
         return len(data)
 
     def fileno(self) -> int:
@@ -92,11 +106,11 @@ class _Output(io.RawIOBase):
 
 
 class _Input(io.TextIOBase):
-    def __init__(self, request: Callable[..., Any]) -> None:
+    def __init__(self, request: Callable[[Request], Any]) -> None:
         self._request = request
 
     def read(self, size: int | None = -1) -> str:
-        return str(self._request("stdin", False, size))
+        return str(self._request(ReadInput(False, size)))
 
     def readline(self, size: int = -1) -> str:  # type: ignore[override]
-        return str(self._request("stdin", True, size))
+        return str(self._request(ReadInput(True, size)))

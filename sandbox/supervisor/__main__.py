@@ -7,13 +7,17 @@ import socket
 import sys
 from contextlib import closing
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-from sandbox import messages
+from sandbox.own_builtins import protect_from_patches
+
+protect_from_patches()
+
+from sandbox.commands import COMMANDS, REPLIES, BadSuite, Done, Failed, Job, Load, NotLoaded, Refused, Reply
 from sandbox.folders import remove_folder
 from sandbox.protocol import LOADED_SUITES, Suite
 from sandbox.stdio import take_stdio
-from sandbox.supervisor.student_zygote import ForkLauncher, StudentZygote
+from sandbox.supervisor.launcher import ForkLauncher, StudentZygote
 
 # Podman does not close our input when the host goes away.
 _IDLE_SECONDS = 1800
@@ -39,27 +43,27 @@ class Supervisor:
         self._start_zygote = JudgeZygote
         self._zygotes: dict[str, JudgeZygote] = {}
 
-    def greet(self) -> list[Any]:
+    def greet(self) -> Reply:
         from sandbox.judge.versions import runtime_versions
 
-        greeting: list[Any] = self._students.greeting()
-        if greeting[0] != "ok":
+        greeting = self._students.greeting()
+        if not isinstance(greeting, Done):
             return greeting
-        greeting[1]["versions"] = runtime_versions() | greeting[1]["versions"]
+        greeting.result["versions"] = runtime_versions() | greeting.result["versions"]
         secret = self._suites_root / "secret"
         secret.touch()
         return self._refusal([str(secret)]) or greeting
 
-    def _refusal(self, secrets: list[str]) -> list[Any] | None:
+    def _refusal(self, secrets: list[str]) -> Refused | None:
         with closing(ForkLauncher(self._students)) as launcher:
             breaches = launcher.self_test(secrets)
         return (
-            ["refused", f"The self-test failed: a submission could {', '.join(breaches[:4])}."]
+            Refused(f"The self-test failed: a submission could {', '.join(breaches[:4])}.")
             if breaches
             else None
         )
 
-    def load(self, suite: Suite) -> list[Any]:
+    def load(self, suite: Suite) -> Reply:
         if "origin" in suite:
             private = [f"{suite['origin']}/{path}" for path in suite["files"] if not path.startswith("data/")]
             if refusal := self._refusal(private):
@@ -69,30 +73,31 @@ class Supervisor:
             self._unload(next(iter(self._zygotes)))
         zygote = self._zygotes[suite["key"]] = self._start_zygote(suite, self._suites_root, self._students)
         reply = self._await(zygote.connection, zygote.stream, _COLLECTION_SECONDS)
-        if reply is None or reply[0] != "ok":
+        if not isinstance(reply, Done):
             self._unload(suite["key"])
         hung = "Collecting the tests did not finish."
-        return reply or ["suite", hung, hung]
+        return reply or BadSuite(hung, hung)
 
-    def carry_out(self, kind: str, key: str, job: Any) -> list[Any]:
+    def perform(self, command: Job) -> Reply:
+        key = command.suite_key
         if key not in self._zygotes or not self._zygotes[key].untouched:
-            return ["not loaded"]
+            return NotLoaded()
         # The most recently used goes last.
         zygote = self._zygotes[key] = self._zygotes.pop(key)
-        messages.send(zygote.stream, [kind, job])
+        COMMANDS.send(zygote.stream, command)
         reply = self._await(zygote.connection, zygote.stream, None)
         # Only a judge that died leaves a folder.
         for leftover in self._students.work_root.iterdir():
             remove_folder(leftover)
-        return reply or ["failed", "The judge's zygote ended unexpectedly."]
+        return reply or Failed("The judge's zygote ended unexpectedly.")
 
-    def _await(self, connection: socket.socket, stream: IO[bytes], timeout: float | None) -> Any:
+    def _await(self, connection: socket.socket, stream: IO[bytes], timeout: float | None) -> Reply | None:
         ready = select.select([self._host.fileno(), connection.fileno()], [], [], timeout)[0]
         if self._host.fileno() in ready:
             # The host never speaks out of turn, so this is the end of its input.
             raise EOFError
         try:
-            return messages.receive(stream) if ready else None
+            return REPLIES.receive(stream) if ready else None
         except (EOFError, ConnectionError):
             return None
 
@@ -118,11 +123,12 @@ def main() -> None:
         gc.freeze()
         gc.enable()
         greeting = supervisor.greet()
-        messages.send(writer, greeting)
-        while greeting[0] == "ok" and select.select([reader], [], [], _IDLE_SECONDS)[0]:
-            kind, *request = messages.receive(reader)
-            messages.send(
-                writer, supervisor.load(*request) if kind == "load" else supervisor.carry_out(kind, *request)
+        REPLIES.send(writer, greeting)
+        while isinstance(greeting, Done) and select.select([reader], [], [], _IDLE_SECONDS)[0]:
+            command = COMMANDS.receive(reader)
+            REPLIES.send(
+                writer,
+                supervisor.load(command.suite) if isinstance(command, Load) else supervisor.perform(command),
             )
     except (EOFError, BrokenPipeError):
         pass

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from sandbox.protocol import DISK_MB, SandboxError
-from sandbox.supervisor import kernel, landlock, syscalls
+from sandbox.supervisor import kernel, landlock, semaphores, syscalls
 
 # The judge's watch enforces the real limit. A tight address space would fail programs that are within it.
 _ADDRESS_SPACE_HEADROOM_MB = 2048
@@ -25,7 +25,7 @@ class Confinement:
         needed = [Path(sysconfig.get_path("stdlib")), work_root, *offered]
         own_user = os.geteuid() == 0 and all(map(_others_can_reach, needed))
         # Below 65534 for rootless engines, and apart from the users of other sandboxes on this host.
-        self._user = 30000 + os.getpid() % 30000 if own_user else None
+        self.user = 30000 + os.getpid() % 30000 if own_user else None
         if not self._files and not own_user:
             raise SandboxError(
                 "This kernel has no Landlock (Linux 5.13 or newer has), and a submission cannot be given "
@@ -33,6 +33,11 @@ class Confinement:
             )
         self.enforces = ["CPU time", "memory", "output", "disk", "seccomp"]
         self.enforces += ["Landlock"] * bool(self._files) + ["own user"] * own_user
+        semaphores.install()
+
+    def offer(self, offered: Collection[Path]) -> None:
+        """Changes which packages can be read."""
+        self._files = self._files and landlock.FileRules(offered)
 
     def apply(self, work_folder: str, memory_mb: int) -> None:
         Path("/proc/self/oom_score_adj").write_bytes(b"1000")
@@ -48,10 +53,10 @@ class Confinement:
             resource.setrlimit(limit, (value, value))
         signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
         ruleset = self._files.ruleset(work_folder) if self._files else None
-        if self._user:
+        if self.user:
             os.setgroups([])
-            os.setgid(self._user)
-            os.setuid(self._user)
+            os.setgid(self.user)
+            os.setuid(self.user)
             kernel.stay_inspectable()
         kernel.drop_privileges()
         kernel.die_with_parent()

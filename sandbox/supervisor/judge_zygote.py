@@ -7,13 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, NoReturn
 
-from sandbox import messages
+from sandbox.commands import COMMANDS, REPLIES, BadSuite, Done, Load
 from sandbox.folders import remove_folder, write_files
-from sandbox.judge.collection import Collected, collect
+from sandbox.judge.suite.collection import Collected, collect
 from sandbox.protocol import Suite, SuiteError
 from sandbox.supervisor import processes
 from sandbox.supervisor.judges import Judges
-from sandbox.supervisor.student_zygote import StudentZygote
+from sandbox.supervisor.launcher import StudentZygote
 
 
 class JudgeZygote:
@@ -25,7 +25,7 @@ class JudgeZygote:
         self._fingerprint = self._look()
         self.connection, far = socket.socketpair()
         main = partial(_main, far, suite, self.folder, students)
-        self._pid = processes.fork(main, keep=[far.fileno(), students.door.fileno()])
+        self._pid = processes.fork(main, keep=[far.fileno(), students.listener.fileno()])
         far.close()
         self.stream: Any = self.connection.makefile("rwb")
 
@@ -51,21 +51,21 @@ class JudgeZygote:
 
 def _main(connection: socket.socket, suite: Suite, folder: Path, students: StudentZygote) -> None:
     stream: Any = connection.makefile("rwb")
-    # What a test makes in the work folder, the submission's user must be able to change.
-    os.umask(0)
     try:
         collect(suite, folder, partial(_serve, stream, students))
     except SuiteError as error:
-        messages.send(stream, ["suite", *error.args])
+        REPLIES.send(stream, BadSuite(*error.args))
 
 
 def _serve(stream: IO[bytes], students: StudentZygote, collected: Collected) -> NoReturn:
     try:
         judges = Judges(collected, students)
-        messages.send(stream, ["ok", collected.cases])
+        REPLIES.send(stream, Done(collected.cases))
         while True:
             judges.prepare()
-            stream.write(judges.carry_out(*messages.receive(stream)))
+            command = COMMANDS.receive(stream)
+            assert not isinstance(command, Load)
+            stream.write(judges.perform(command))
             stream.flush()
     finally:
         os._exit(1)

@@ -43,5 +43,17 @@ def drop_privileges() -> None:
     _prctl(_SET_NO_NEW_PRIVS, 1)
 
 
+def make_files_as(user: int) -> None:
+    """Has the files that this process makes belong to another user, while it keeps its own rights."""
+    header, rights = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0), (ctypes.c_uint32 * 6)()
+    _checked(_libc.capget(header, rights))
+    _libc.setfsgid(user)
+    _libc.setfsuid(user)
+    # The kernel has just taken all three away.
+    _checked(_libc.capset(header, rights))
+    stay_inspectable()
+    die_with_parent()
+
+
 def load_filter(program: bytes) -> None:
     _prctl(_SET_SECCOMP, 2, ctypes.byref(_Filter(len(program) // 8, program)))

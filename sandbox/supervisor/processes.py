@@ -4,11 +4,9 @@ import os
 import signal
 import traceback
 from collections.abc import Callable, Iterable
-from itertools import pairwise
+from contextlib import suppress
 
 from sandbox.supervisor import kernel
-
-_HIGHEST_DESCRIPTOR = 2**31 - 1
 
 
 def fork(main: Callable[[], object], keep: Iterable[int] | None = None) -> int:
@@ -19,8 +17,10 @@ def fork(main: Callable[[], object], keep: Iterable[int] | None = None) -> int:
     try:
         kernel.die_with_parent()
         if keep is not None:
-            for low, high in pairwise([2, *sorted(keep), _HIGHEST_DESCRIPTOR]):
-                os.closerange(low + 1, high)
+            # `os.closerange` tries every number in turn on a Python that was built without close_range.
+            for descriptor in set(map(int, os.listdir("/proc/self/fd"))) - {0, 1, 2, *keep}:  # noqa: PTH208
+                with suppress(OSError):
+                    os.close(descriptor)
         if os.getppid() == parent:
             main()
     except (EOFError, ConnectionError):

@@ -5,6 +5,7 @@ import fcntl
 import os
 import socket
 import sys
+import tempfile
 import termios
 
 from sandbox.protocol import SandboxError
@@ -23,7 +24,7 @@ _ALLOWED = """
     poll ppoll select pselect6 epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait eventfd2
     sendto recvfrom shutdown getsockname getpeername getsockopt wait4
 """
-# Landlock does not cover these. They succeed and do nothing, since shutil.copy and sqlite3 rely on them.
+# Landlock does not cover these. They succeed and do nothing, since shutil.copy and its like rely on them.
 _PRETENDED = "chmod fchmod fchmodat utime utimes utimensat flock"
 # glibc and Python fall back on an older call when told that these do not exist.
 _ABSENT = "clone3 openat2 copy_file_range"
@@ -72,13 +73,15 @@ def export_filter() -> bytes:
         fcntl.F_SETFD,
         fcntl.F_GETFL,
         fcntl.F_SETFL,
+        # SQLite shares a database with the test by these. A file that is only read takes only a read lock.
+        fcntl.F_GETLK,
+        fcntl.F_SETLK,
+        fcntl.F_SETLKW,
     ):
         add(seccomp.ALLOW, "fcntl", equal(1, command))
-    for command in (fcntl.F_GETLK, fcntl.F_SETLK, fcntl.F_SETLKW):
-        add(seccomp.ERRNO(0), "fcntl", equal(1, command))
     for command in (termios.FIONBIO, termios.FIOCLEX, termios.FIONCLEX, termios.FIONREAD, termios.TCGETS):
         add(seccomp.ALLOW, "ioctl", equal(1, command))
-    with os.fdopen(os.memfd_create("filter"), "w+b") as file:
+    with tempfile.TemporaryFile() as file:
         rules.export_bpf(file)
         file.seek(0)
         return file.read()

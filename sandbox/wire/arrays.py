@@ -1,7 +1,6 @@
 """numpy's arrays, scalars, dtypes and generators."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,6 @@ from sandbox.wire.kinds import Kind, Parts, register, typed
 # Larger arrays travel beside the msgpack tree, which saves four copies.
 INLINE_BYTES = 16 << 10
 _BIT_GENERATORS = {"PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64"}
-watchers: list[Callable[[Any], None]] = []
-"""Each is shown the raw arrays and scalars that arrive."""
 
 
 def _describe(dtype: np.dtype[Any]) -> Any:
@@ -50,10 +47,7 @@ def _view_raw(parts: Parts) -> Any:
     if dtype.itemsize == 0:
         return np.ndarray(shape, dtype)
     # frombuffer refuses a dtype that holds pointers.
-    array = np.frombuffer(data, dtype).reshape(shape)
-    for watch in watchers:
-        watch(array)
-    return array
+    return np.frombuffer(data, dtype).reshape(shape)
 
 
 def _raw_unchanged(array: Any, before: Parts) -> bool:
@@ -131,6 +125,7 @@ RAW = register(
         lambda parts: _view_raw(parts).copy(),
         lambda target, parts: _overwrite(target, _view_raw(parts)),
         unchanged=_raw_unchanged,
+        screened=True,
     )
 )
 OBJECTS = register(
@@ -140,19 +135,25 @@ OBJECTS = register(
         _join_objects,
         lambda target, parts: _overwrite(target, _join_objects(parts)),
         unchanged=_objects_unchanged,
+        screened=True,
     )
 )
 register(Kind(52, lambda n: (float.__float__(n),), lambda p: np.float64(*typed(p, float))), np.float64)
 register(Kind(53, lambda n: (int(n),), lambda parts: np.int64(*typed(parts, int))), np.int64)
 register(Kind(54, lambda flag: (bool(flag),), lambda parts: np.bool(*typed(parts, bool))), np.bool)
-register(Kind(55, _split_raw, lambda parts: _view_raw(parts).copy()[()]), np.generic)
+register(Kind(55, _split_raw, lambda parts: _view_raw(parts).copy()[()], screened=True), np.generic)
 register(Kind(56, lambda dtype: (_describe(dtype),), lambda parts: _dtype(*parts)), np.dtype)
 MASKED = register(
     Kind(
         57,
         lambda array: (np.asarray(array.data), np.ma.getmaskarray(array)),
         lambda parts: np.ma.MaskedArray(*typed(parts, np.ndarray, np.ndarray)),
+        screened=True,
     )
+)
+register(Kind(60, lambda m: (np.asarray(m),), lambda p: typed(p, np.ndarray)[0].view(np.matrix)), np.matrix)
+register(
+    Kind(61, lambda r: (np.asarray(r),), lambda p: typed(p, np.ndarray)[0].view(np.recarray)), np.recarray
 )
 register(
     Kind(

@@ -10,15 +10,16 @@ import numpy as np
 
 from sandbox.wire.arrays import kind_of_array
 from sandbox.wire.frames import MAX_DEPTH, MAX_ITEMS, Garbled, too_deep, too_many
-from sandbox.wire.kinds import BY_TAG, BY_TYPE, NAMED_TUPLE, Kind, Parts
+from sandbox.wire.kinds import BY_TAG, BY_TYPE, NAMED_TUPLE, Kind, Parts, is_bare_named_tuple
 from sandbox.wire.links import Link, Links
 
 ATOMS = frozenset({type(None), bool, int, float, str, bytes})
 SEEN, BLOB = 1, 2
 FOREIGN_TAGS = range(3, 10)
 _FIRST_PANDAS_TAG = 100
+_MANY_ITEMS = 20_000
 # These give a subclass's value without running any of its code.
-_ATOM_OF: dict[type, Callable[[Any], Any]] = {
+ATOM_OF: dict[type, Callable[[Any], Any]] = {
     int: int.__int__,
     float: float.__float__,
     str: str.__str__,
@@ -33,6 +34,11 @@ class Foreign(Protocol):
         """Gives one of `FOREIGN_TAGS` and its parts, or None to let a subclass cross as its value."""
 
     def rebuild(self, tag: int, parts: Parts) -> Any: ...
+
+    def screen(self, value: Any) -> None:
+        """Is shown each numpy value that arrives, and may raise to refuse it."""
+
+    def encoding_takes_long(self) -> None: ...
 
 
 @lru_cache(maxsize=1024)
@@ -52,14 +58,20 @@ def is_plain_class(cls: type) -> bool:
     return cls is object or plain_base(cls) is cls or issubclass(cls, np.generic)
 
 
+def is_library_variant(cls: type) -> bool:
+    """Whether it is a subclass that a plain type's own library makes, as PosixPath is of Path."""
+    base = plain_base(cls)
+    return base is not None and base.__module__.partition(".")[0] == cls.__module__.partition(".")[0]
+
+
 def plain_value(value: Any) -> Any:
     """A subclass's value, as an instance of the class that it extends."""
     cls: type = type(value)
     base = plain_base(cls)
     if base is None:
         raise TypeError("not a plain value")
-    if base in _ATOM_OF:
-        return _ATOM_OF[base](value)
+    if base in ATOM_OF:
+        return ATOM_OF[base](value)
     kind = _kind_of(value, base)
     if not kind.empty or not kind.fill:
         return kind.join(kind.split(value))
@@ -71,26 +83,31 @@ def plain_value(value: Any) -> Any:
 def _kind_of(value: Any, base: type) -> Kind:
     if base is np.ndarray:
         return kind_of_array(value)
-    return NAMED_TUPLE if base is tuple and hasattr(value, "_fields") else BY_TYPE[base]
+    cls: type = type(value)
+    return NAMED_TUPLE if base is tuple and is_bare_named_tuple(cls) else BY_TYPE[base]
 
 
 class Encoder:
     """Encodes one message."""
 
-    __slots__ = ("_count", "_foreign", "_links", "_numbers", "blobs", "new")
+    __slots__ = ("_count", "_foreign", "_links", "_numbers", "_pause_at", "blobs", "new")
 
     def __init__(self, links: Links, foreign: Foreign, *, answer: bool = False) -> None:
         self._links = links
         self._foreign = foreign
         self._numbers = links.numbers | links.answering() if answer else links.numbers.copy()
         self._count = 0
+        self._pause_at = _MANY_ITEMS
         self.new: list[Link] = []
         self.blobs: list[memoryview] = []
 
     def parts(self, parts: Parts, depth: int = 0) -> Parts:
         self._count += len(parts)
-        if self._count > MAX_ITEMS:
-            raise too_many()
+        if self._count > self._pause_at:
+            if self._count > MAX_ITEMS:
+                raise too_many()
+            self._pause_at = MAX_ITEMS
+            self._foreign.encoding_takes_long()
         if ATOMS.issuperset(map(type, parts)):
             return parts
         if depth > MAX_DEPTH:
@@ -106,14 +123,15 @@ class Encoder:
                 kind = kind_of_array(value)
             elif cls is memoryview:
                 self.blobs.append(value.cast("B"))
+                self._foreign.encoding_takes_long()
                 return BLOB, (value.nbytes,)
             else:
                 base = plain_base(cls)
                 if described := self._foreign.describe(value, base is not None):
                     return described[0], self.parts(described[1], depth)
                 assert base is not None
-                if base in _ATOM_OF:
-                    return _ATOM_OF[base](value)
+                if base in ATOM_OF:
+                    return ATOM_OF[base](value)
                 kind = _kind_of(value, base)
         if kind.fill is None:
             return kind.tag, self.parts(kind.split(value), depth)
@@ -121,7 +139,7 @@ class Encoder:
             return SEEN, (self._numbers[id(value)],)
         self._numbers[id(value)] = self._links.next_number + len(self.new)
         parts = kind.split(value)
-        self.new.append([value, kind, parts])
+        self.new.append(Link(value, kind, parts))
         return kind.tag, self.parts(parts, depth)
 
 
@@ -162,19 +180,23 @@ class Decoder:
             import_module("sandbox.wire.tables")
             kind = BY_TAG[tag]
         if kind.fill is None:
-            return kind.join(self.parts(nodes, depth))
-        link = [kind.empty() if kind.empty else None, kind, ()]
-        self.new.append(link)
-        parts = link[2] = self.parts(nodes, depth)
-        if kind.empty:
-            kind.fill(link[0], parts)
+            value = kind.join(self.parts(nodes, depth))
         else:
-            link[0] = kind.join(parts)
-        return link[0]
+            link = Link(kind.empty() if kind.empty else None, kind, ())
+            self.new.append(link)
+            link.before = self.parts(nodes, depth)
+            if kind.empty:
+                kind.fill(link.value, link.before)
+            else:
+                link.value = kind.join(link.before)
+            value = link.value
+        if kind.screened:
+            self._foreign.screen(value)
+        return value
 
     def _seen(self, number: int) -> Any:
         position = number - self._links.next_number
-        value = (self.new[position] if position >= 0 else self._links.find(number))[0]
+        value = (self.new[position] if position >= 0 else self._links.find(number)).value
         if value is None:
             raise Garbled
         return value

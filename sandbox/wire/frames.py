@@ -15,6 +15,7 @@ BIG_INT = 0
 
 _HEADER = struct.Struct("<4sIII")
 _MAGIC = b"\xc1GRD"
+_BUSY = _HEADER.pack(b"\xc1BSY", 0, 0, 0)
 _TRUSTED_TO_BE_SMALL = 512
 
 
@@ -90,6 +91,17 @@ class Channel:
         self.bytes_sent = 0
         self.last_size = 0
         self.waiting = False
+        self.busy = False
+        """Whether the other end has said that it is encoding a large message."""
+        self.crossing_seconds = 0.0
+        """The CPU time that this end has spent on messages, if it keeps count."""
+
+    def send(self, tree: object) -> None:
+        self.write(self.pack(tree, ())[0], ())
+
+    def say_busy(self) -> None:
+        self._writer.write(_BUSY)
+        self._writer.flush()
 
     def pack(self, tree: object, blobs: Sequence[memoryview]) -> tuple[bytes, int]:
         """Gives the start of a frame and the size of what it carries."""
@@ -108,8 +120,11 @@ class Channel:
 
     def read(self) -> tuple[Any, bytes | memoryview]:
         """Gives the tree and the array bytes."""
+        self.waiting = True
         try:
-            magic, turn, tree_bytes, blob_bytes = _HEADER.unpack(self._exactly(_HEADER.size))
+            while (header := self._exactly(_HEADER.size)) == _BUSY:
+                self.busy = True
+            magic, turn, tree_bytes, blob_bytes = _HEADER.unpack(header)
             if magic != _MAGIC or turn != self.turn:
                 raise Garbled
             _check_size(tree_bytes, blob_bytes)

@@ -6,8 +6,9 @@ from typing import Any, NoReturn
 from weakref import WeakValueDictionary
 
 from sandbox.wire import exceptions
-from sandbox.wire.kinds import Parts, typed
-from sandbox.wire.mirrors import Mirror, Ticket, attach, describe_class, make_mirror, ticket_of
+from sandbox.wire.kinds import IMMUTABLE, Parts, typed
+from sandbox.wire.mirrors import Mirror, Ticket, attach, describe_class, held_value, make_mirror, ticket_of
+from sandbox.wire.requests import Await, Get, Request, Special
 
 YOURS, OBJECT, CLASS, NAMED, EXCEPTION, REPLACED = range(3, 9)
 
@@ -19,23 +20,26 @@ def has_name(value: Any) -> bool:
 
 
 class Handles:
-    """Each end decides what it lends and what it sends by overriding the first five methods."""
+    """Each end decides what it lends and what it sends by overriding the first six methods."""
 
-    def request(self, *request: Any) -> Any:
+    def request(self, request: Request) -> Any:
         raise NotImplementedError
 
     def special(self, target: Any, name: str, args: tuple[Any, ...]) -> Any:
         """Carries an operator, or any other special method, across."""
-        return self.request("special", target, name, *args)
+        return self.request(Special(target, name, args))
 
     def attribute(self, target: Any, name: str) -> Any:
-        return self.request("get", target, name)
+        return self.request(Get(target, name))
 
     def cannot_cross(self, why: str) -> NoReturn:
         raise TypeError(why)
 
     def find_named(self, module: str, qualified_name: str, *bases: type) -> Any:
         raise NotImplementedError
+
+    def screen(self, value: Any) -> None:
+        """Is shown each numpy value that arrives, and may raise to refuse it."""
 
     def __init__(self) -> None:
         self.released: set[int] = set()
@@ -65,15 +69,21 @@ class Handles:
         return (YOURS, (ticket.number,)) if ticket and ticket.owner is self else None
 
     def lend(self, value: Any) -> tuple[int, Parts]:
-        return OBJECT, (self._number(value), _ClassOf(type(value)))
+        cls: type = type(value)
+        held = [held_value(value)] if issubclass(cls, IMMUTABLE) else []
+        return OBJECT, (self._number(value), _ClassOf(cls), *held)
 
     def lend_class(self, cls: type) -> tuple[int, Parts]:
         number = self._number(cls)
         if number in self._described or number in self._describing:
             return CLASS, (number,)
         self._describing.add(number)
-        # An exception's bases go as values, so that a library's stay the library's.
-        bases = [b if issubclass(b, BaseException) else _ClassOf(b) for b in cls.__bases__ if b is not object]
+        # These bases go as values, so that the mirror extends the real ones.
+        bases = [
+            base if base in IMMUTABLE or issubclass(base, BaseException) else _ClassOf(base)
+            for base in cls.__bases__
+            if base is not object
+        ]
         return CLASS, (number, *describe_class(cls), *bases)
 
     def lend_exception(self, error: BaseException, parts: Parts) -> tuple[int, Parts]:
@@ -101,12 +111,39 @@ class Handles:
             return self._mirrors[number]
         if tag == EXCEPTION:
             return attach(exceptions.rebuild(*parts[1:]), Ticket(self, number))
-        handle = self._handles.get(number)
-        if handle is None:
-            (mirror,) = typed(parts[1:], Mirror)
-            self.released.discard(number)
-            handle = self._handles[number] = attach(object.__new__(mirror), Ticket(self, number))
-        return handle
+        known = self._handles.get(number)
+        if known is None:
+            return self._new_handle(number, *parts[1:])
+        return known.handle if type(known) is Ticket else known
+
+    def _new_handle(self, number: int, mirror: Any, *held: Any) -> Any:
+        typed([mirror], Mirror)
+        self.released.discard(number)
+        ticket = Ticket(self, number)
+        if not held:
+            handle = self._handles[number] = attach(object.__new__(mirror), ticket)
+            return handle
+        base: Any = next(base for base in IMMUTABLE if issubclass(mirror, base))
+        # An int or a tuple cannot be weakly referenced, so its ticket stands in for it.
+        ticket.handle = attach(base.__new__(mirror, *typed(held, base)), ticket)
+        self._handles[number] = ticket
+        return ticket.handle
+
+    def mirror_named(self, module: str, qualified_name: str) -> Mirror | None:
+        named = (
+            m for m in self._mirrors.values() if (m.__module__, m.__qualname__) == (module, qualified_name)
+        )
+        return next(named, None)
+
+    def awaitable(self, result: Any) -> Any:
+        """Wraps a coroutine's handle. Awaiting it runs the coroutine to its end, at the other end."""
+        if type(result).__name__ not in ("coroutine", "async_generator_asend") or not ticket_of(result):
+            return result
+
+        async def wait() -> Any:
+            return self.request(Await(result))
+
+        return wait()
 
     def _number(self, value: Any) -> int:
         if id(value) not in self._numbers:

@@ -22,6 +22,8 @@ from typing import Any
 from sandbox.wire.frames import BIG_INT
 
 Parts = Sequence[Any]
+IMMUTABLE = (int, float, str, bytes, tuple)
+"""The handle of an instance of a subclass really extends these, and holds its value."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +41,8 @@ class Kind:
     """What `unchanged` compares with. Default: the parts."""
     unchanged: Callable[[Any, Any], bool] | None = None
     """Default: the parts are the very same objects."""
+    screened: bool = False
+    """Whether the receiving end is shown the value first. Some of numpy's equal more than they should."""
 
     def is_unchanged(self, value: Any, before: Any) -> bool:
         if self.unchanged:
@@ -60,7 +64,9 @@ def register(kind: Kind, *classes: type) -> Kind:
 def typed(parts: Parts, *classes: type | tuple[type, ...]) -> Parts:
     """Keeps a student's handle, or an absurd value, out of a library's constructor."""
     for part, cls in zip(parts, classes, strict=True):
-        if not issubclass(type(part), cls):
+        actual = type(part)
+        is_handle = type(actual) is not type and issubclass(actual, IMMUTABLE)
+        if not issubclass(actual, cls) or (is_handle and cls is not object):
             raise TypeError(f"expected {cls}")
     return parts
 
@@ -116,7 +122,33 @@ def _fill_random(target: random.Random, parts: Parts) -> None:
 
 
 @lru_cache(maxsize=256)
-def _named_tuple(name: str, fields: str) -> Any:
+def is_bare_named_tuple(cls: type) -> bool:
+    """Whether it is a named tuple to which nothing has been added."""
+    own = vars(cls)
+    if cls.__bases__ != (tuple,) or "_fields" not in own:
+        return False
+    added = own.keys() - vars(collections.namedtuple("Bare", "")).keys() - set(own["_fields"])
+    methods = [name for name in added if name[:2] != "__" or (callable(own[name]) and "annotate" not in name)]
+    return not methods and getattr(own.get("__repr__"), "__module__", None) == "collections"
+
+
+_named_tuples: dict[tuple[str, ...], Any] = {}
+"""By name and fields, so that one which is sent and returned has its own class again."""
+
+
+def _split_named_tuple(value: Any) -> Parts:
+    key = type(value).__name__, " ".join(value._fields)
+    _named_tuples.setdefault(key, type(value))
+    return *key, *value
+
+
+def _join_named_tuple(parts: Parts) -> Any:
+    key = tuple(typed(parts[:2], str, str))
+    return (_named_tuples.get(key) or _new_named_tuple(*key))(*parts[2:])
+
+
+@lru_cache(maxsize=256)
+def _new_named_tuple(name: str, fields: str) -> Any:
     if len(fields) > 10_000:
         raise ValueError("too many fields")
     return collections.namedtuple(name, fields, rename=True, module="collections")
@@ -203,8 +235,8 @@ _container(20, random.Random, random.Random.getstate, _fill_random, lambda r, ol
 NAMED_TUPLE = register(
     Kind(
         21,
-        lambda value: (type(value).__name__, " ".join(value._fields), *tuple.__iter__(value)),
-        lambda parts: _named_tuple(*typed(parts[:2], str, str))(*parts[2:]),
+        _split_named_tuple,
+        _join_named_tuple,
     )
 )
 _plain, _ordered = {0: 0}, collections.OrderedDict({0: 0})
@@ -240,6 +272,17 @@ register(Kind(41, attrgetter("pattern", "flags"), lambda parts: re.compile(*part
 register(Kind(42, lambda _: (), lambda _: ...), types.EllipsisType)
 register(Kind(43, lambda _: (), lambda _: NotImplemented), types.NotImplementedType)
 register(Kind(44, _split_signature, _join_signature), inspect.Signature)
+_container(47, collections.UserList, tuple, lambda target, parts: _fill_list(target.data, parts))
+_container(48, collections.UserDict, _split_dict, _fill_ordered)
+register(
+    Kind(49, lambda text: (text.data,), lambda p: collections.UserString(*typed(p, str))),
+    collections.UserString,
+)
+register(Kind(70, lambda chain: tuple(chain.maps), lambda p: collections.ChainMap(*p)), collections.ChainMap)
+register(
+    Kind(71, attrgetter("__origin__", "__args__"), lambda p: types.GenericAlias(*typed(p, object, tuple))),
+    types.GenericAlias,
+)
 register(Kind(45, _split_field, _join_field), dataclasses.Field)
 register(
     Kind(

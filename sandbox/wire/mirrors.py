@@ -4,13 +4,13 @@ import sys
 import types
 from collections import abc
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, NoReturn, Protocol, TypeVar
 
-from sandbox.wire.codec import plain_base
-from sandbox.wire.kinds import Parts, typed
+import numpy as np
 
-if TYPE_CHECKING:
-    from sandbox.wire.handles import Handles
+from sandbox.wire.codec import ATOM_OF, is_plain_class, plain_base
+from sandbox.wire.kinds import IMMUTABLE, Parts, typed
+from sandbox.wire.requests import Call, Copy, Delete, Dir, Request, Set, Value
 
 _ARITHMETIC = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and xor or"
 OPERATORS = frozenset(
@@ -19,22 +19,40 @@ OPERATORS = frozenset(
 )
 """The special methods that would show a student's object the value that a test holds it against."""
 _OTHERS = """repr str format bytes hash bool call len iter next reversed getitem setitem delitem neg pos abs
-    invert int float complex index round trunc floor ceil enter exit fspath aiter anext aenter aexit"""
+    invert int float complex index round trunc floor ceil enter exit fspath aiter anext aenter aexit
+    get set delete set_name"""
 SPECIAL = OPERATORS | {f"__{name}__" for name in _OTHERS.split()}
 _TICKET = "_grader_ticket"
 _CLAIM = "_grader_claim"
 T = TypeVar("T")
 
 
+class Owner(Protocol):
+    """The end that a handle belongs to."""
+
+    released: set[int]
+
+    def request(self, request: Request) -> Any: ...
+
+    def special(self, target: Any, name: str, args: tuple[Any, ...]) -> Any: ...
+
+    def attribute(self, target: Any, name: str) -> Any: ...
+
+    def cannot_cross(self, why: str) -> NoReturn: ...
+
+
 class Ticket:
     """Names one object at the other end, which may let go of it once the ticket is gone."""
 
-    __slots__ = ("label", "number", "owner")
+    __slots__ = ("__weakref__", "handle", "label", "number", "origins", "owner")
+    handle: Any
 
-    def __init__(self, owner: "Handles", number: int) -> None:
+    def __init__(self, owner: Owner, number: int) -> None:
         self.owner = owner
         self.number = number
         self.label = ""
+        self.origins: frozenset[str] = frozenset()
+        """The names through which the object has arrived, such as `balance` or `Vector()`."""
 
     def __del__(self) -> None:
         self.owner.released.add(self.number)
@@ -78,7 +96,7 @@ def _forward(name: str) -> Callable[..., Any]:
 
 
 def _call(self: Any, /, *args: Any, **keywords: Any) -> Any:
-    return _ticket(self).owner.request("call", self, tuple(keywords), *args, *keywords.values())
+    return _ticket(self).owner.request(Call(self, tuple(keywords), (*args, *keywords.values())))
 
 
 def _get(self: Any, name: str) -> Any:
@@ -86,11 +104,15 @@ def _get(self: Any, name: str) -> Any:
 
 
 def _set(self: Any, name: str, value: Any) -> None:
-    _ticket(self).owner.request("set", self, name, value)
+    _ticket(self).owner.request(Set(self, name, value))
 
 
 def _delete(self: Any, name: str) -> None:
-    _ticket(self).owner.request("delete", self, name)
+    _ticket(self).owner.request(Delete(self, name))
+
+
+def _array(self: Any, dtype: Any = None, copy: Any = None) -> Any:
+    return np.asarray(_ticket(self).owner.request(Value(self)), dtype)
 
 
 def _bind(self: Any, instance: Any, owner: Any = None) -> Any:
@@ -99,6 +121,18 @@ def _bind(self: Any, instance: Any, owner: Any = None) -> Any:
 
 def _remote(name: str) -> property:
     return property(lambda self: _get(self, name))
+
+
+class _ClassText(str):
+    """A class's `__doc__` or `__module__`. An instance, such as a function, is asked for its own."""
+
+    name: str
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        return (str(self) or None) if instance is None else _get(instance, self.name)
 
 
 _FORWARDS = {name: _forward(name) for name in SPECIAL} | {"__call__": _call}
@@ -154,7 +188,7 @@ class _Namespace(abc.Mapping[str, Any]):
 
 
 def describe_class(cls: type) -> Parts:
-    own = vars(cls)
+    own, base = vars(cls), plain_base(cls)
     return (
         cls.__name__,
         cls.__qualname__,
@@ -162,17 +196,20 @@ def describe_class(cls: type) -> Parts:
         cls.__doc__ if type(cls.__doc__) is str else None,
         tuple(name for name in own if name in SPECIAL and own[name] is not None),
         own.get("__hash__", True) is None,
-        plain_base(cls) is not None,
+        base is not None,
+        tuple(name for name in own if base in IMMUTABLE and name[0] != "_" and hasattr(base, name)),
     )
 
 
 def make_mirror(ticket: Ticket, parts: Parts) -> Mirror:
-    name, qualified_name, module, doc, specials, unhashable, has_value, *bases = parts
-    typed(parts[:7], str, str, str, (str, type(None)), tuple, bool, bool)
+    name, qualified_name, module, doc, specials, unhashable, has_value, overridden, *bases = parts
+    typed(parts[:8], str, str, str, (str, type(None)), tuple, bool, bool, tuple)
     name = name[:200]
     typed(bases, *[type] * len(bases))
-    if not all(type(base) is Mirror or issubclass(base, BaseException) for base in bases):
-        raise TypeError("a mirror extends only mirrors and exceptions")
+    if not all(
+        type(base) is Mirror or base in IMMUTABLE or issubclass(base, BaseException) for base in bases
+    ):
+        raise TypeError("a mirror extends only mirrors, immutable values and exceptions")
     namespace: dict[str, Any] = {special: _FORWARDS[special] for special in specials}
     namespace |= {"__qualname__": qualified_name, "__module__": module, "__doc__": doc, _TICKET: ticket}
     namespace |= {"__getattr__": _get, "_grader_has_value": has_value}
@@ -184,15 +221,21 @@ def make_mirror(ticket: Ticket, parts: Parts) -> Mirror:
         namespace.pop("__repr__", None)
         return Mirror(name, tuple(bases), namespace)
     namespace |= {"__setattr__": _set, "__delattr__": _delete, "__dict__": _remote("__dict__")}
-    namespace["__dir__"] = lambda self: _ticket(self).owner.request("dir", self)
-    namespace["__copy__"] = lambda self: _ticket(self).owner.request("copy", self, False)
-    namespace["__deepcopy__"] = lambda self, _: _ticket(self).owner.request("copy", self, True)
+    namespace["__dir__"] = lambda self: _ticket(self).owner.request(Dir(self))
+    namespace["__copy__"] = lambda self: _ticket(self).owner.request(Copy(self, False))
+    namespace["__deepcopy__"] = lambda self, _: _ticket(self).owner.request(Copy(self, True))
     original = _library_class(module, qualified_name)
-    if original in (types.FunctionType, types.MethodType, types.ModuleType, property):
-        namespace["__doc__"] = _remote("__doc__")
+    namespace["__doc__"] = _ClassText(doc or "")
+    namespace |= {
+        each: _remote(each) for each in typed(overridden, *[str] * len(overridden)) if each[0] != "_"
+    }
+    if "__call__" in specials:
+        namespace["__module__"] = _ClassText(module)
     if original is types.FunctionType:
         namespace["__get__"] = _bind
-    claim = _claim(original, bases, has_value)
+    if original is np.ndarray:
+        namespace["__array__"] = _array
+    claim = _claim(original, [base for base in bases if type(base) is Mirror], has_value)
     namespace |= {_CLAIM: claim, "__class__": property(lambda self: claim or type(self))}
     mirror = Mirror(name, tuple(bases), namespace)
     if original and original.__module__ in ("abc", "collections.abc") and hasattr(original, "register"):
@@ -203,6 +246,19 @@ def make_mirror(ticket: Ticket, parts: Parts) -> Mirror:
 def has_value(handle: object) -> bool:
     """Whether the original extends a plain type, and so has a value to compare."""
     return bool(type.__getattribute__(type(handle), "_grader_has_value"))
+
+
+def held_value(handle: Any) -> Any:
+    """The value that an instance of a subclass of an immutable type holds, or its handle. Else None."""
+    base = next((base for base in IMMUTABLE if issubclass(type(handle), base)), None)
+    return tuple(tuple.__iter__(handle)) if base is tuple else ATOM_OF[base](handle) if base else None
+
+
+def overrides(handle: object, name: str) -> bool:
+    """Whether the original's method comes from anything but a plain type."""
+    definer = next(base for base in type(handle).__mro__ if name in vars(base))
+    original = _library_class(definer.__module__, definer.__qualname__)
+    return original is None or not is_plain_class(original)
 
 
 def extends(cls: type, others: Any) -> bool:

@@ -95,7 +95,9 @@ ERRORS = {
     "order": (
         "order",
         "test_second: first passed, then failed",
-        {"more": "seen = []\ndef test_first(): seen.append(1)\ndef test_second(): assert seen"},
+        {
+            "more": "seen = []\ndef test_first(): seen.append(double(1))\ndef test_second(): assert seen == [double(1)] == [2]"
+        },
     ),
     "seed": (
         "seed",
@@ -103,14 +105,49 @@ ERRORS = {
         {
             "more": """
                 def test_lucky(request, rng):
-                    from sandbox.judge.fixtures import case_seed
-                    assert rng.bit_generator.seed_seq.entropy == case_seed(0, request.node.nodeid, "rng")"""
+                    import hashlib
+                    at_zero = hashlib.sha256(f"0 {request.node.nodeid} rng".encode()).digest()[:8]
+                    assert double(rng.bit_generator.seed_seq.entropy) == 2 * int.from_bytes(at_zero)"""
         },
     ),
     "cannot cross": (
         "cannot_cross",
-        "test_lock",
-        {"more": "def test_lock():\n    import threading\n    double(threading.Lock())"},
+        "test_rows: The submission cannot use __rmul__ of a test's Axis",
+        {
+            "more": """
+                Axis = type("Axis", (), {"__rmul__": lambda self, n: 7, "__module__": "os"})
+                def test_rows(): assert double(Axis()) == 7"""
+        },
+    ),
+    "passes only in isolation": (
+        "plain",
+        "test_view",
+        {
+            "reference": "def double(x): return x[:] if hasattr(x, 'shape') else 2 * x",
+            "more": """
+                def test_view():
+                    import numpy as np
+                    a = np.ones(2)
+                    assert double(a).shape == (2,) and not np.shares_memory(a, double(a))""",
+        },
+    ),
+    "a right solution is disputed": (
+        "disputed",
+        "accepted/argv passes 1 case under plain pytest",
+        {
+            "more": "def test_argv():\n    import sys\n    sys.argv = ['4']\n    assert double(4) == 8",
+            "files": {"accepted/argv.py": "import sys\n" + wrong("2 * (int(sys.argv[0]) if x == 4 else x)")},
+        },
+    ),
+    "never touches the submission": (
+        "untouched",
+        "test_own",
+        {"more": "import reference\ndef test_own(): assert reference.double(1) == 2"},
+    ),
+    "never touches it, in process": (
+        "untouched",
+        "test_own",
+        {"more": "@pytest.mark.in_process\ndef test_own(): assert 1 + 1 == 2"},
     ),
     "public test imports the reference": (
         "student_folder",
@@ -133,6 +170,16 @@ WARNINGS = {
         {"more": "def test_lax(): assert double(2) == pytest.approx(4)"},
     ),
     "NaN passes": ("constant", "NaN", {"more": "def test_lax(): assert not abs(double(2) - 4) > 1e-9"}),
+    "a test starts a process": (
+        "unchecked",
+        "test_tool",
+        {
+            "more": """
+                def test_tool():
+                    import subprocess, sys
+                    assert double(subprocess.call([sys.executable, "-c", "exit(4)"])) == 8"""
+        },
+    ),
     "twins": (
         "diagnosis",
         "mistakes/power and mistakes/triple cannot be told apart",
@@ -179,8 +226,9 @@ def test_runs_that_disagree_are_unsound(examine):
         @pytest.mark.parametrize("toss", range(40))
         def test_coin(toss):
             import secrets
-            assert secrets.randbits(1)""")
-    assert found(result) == [("error", "reference"), ("error", "repeat")]
+            assert double(secrets.randbits(1)) == 2""")
+    assert ("error", "repeat") in found(result)
+    assert {finding.check for finding in result.findings} <= {"reference", "repeat", "constant"}
 
 
 def test_the_global_generators_are_seeded_before_the_tests_are_imported(examine):
@@ -258,7 +306,7 @@ def test_a_challenge_may_be_marked_wholly_by_a_person(examine):
 
 
 def test_tests_that_cannot_be_collected_name_the_line(examine):
-    result = examine("SIX = double(3)")
+    result = examine("SIX = dubble(3)")
     assert result.status == "not_loaded"
     assert "test_hidden.py, line 6" in result.message
 

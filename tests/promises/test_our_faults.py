@@ -84,8 +84,8 @@ BROKEN = {
     "import": ("import absent", "test_hidden.py, line 1"),
     "no cases": ("x = 1", "no cases"),
     "value at collection": (
-        "from solution import f\nX = f()\ndef test_a(): pass",
-        "line 2: The submission is used",
+        "from solution import f\nX = range(f())\ndef test_a(): pass",
+        "cases is faulty",
     ),
     "misspelt mark": ("import pytest\n@pytest.mark.point(2)\ndef test_a(): pass", "Did you mean points"),
     "negative points": ("import pytest\n@pytest.mark.points(-1)\ndef test_a(): pass", "0 or more"),

@@ -260,7 +260,8 @@ def test_what_a_test_lends_gives_no_way_into_the_judge(grader, make_challenge, s
         return reached
     """
     case = grader.grade(challenge, solution(code)).tests[0]
-    assert case.verdict == "passed", case.evidence
+    # Beside the test all of that can be reached, so it is the plain run that fails the case.
+    assert (case.disputed, case.plain.verdict) == (False, "failed"), case.evidence
 
 
 def test_a_returned_path_does_not_open_hidden_files(grader, make_challenge, solution):
@@ -309,8 +310,11 @@ def test_a_class_that_claims_to_be_the_challenges_is_not_served(native_grader, m
         __module__ = "test_hidden"
 
     def f():
+        if not hasattr(sys.stdin, "_request"):
+            return True
+        Get = sys.stdin._request.__globals__["r"].Get
         try:
-            sys.stdin._request("get", Helper(), "args")
+            sys.stdin._request(Get(Helper(), "args"))
         except AttributeError:
             return True
     """

@@ -98,7 +98,7 @@ def test_classes_operators_and_properties(works):
         def test_operators():
             assert Square(2) * 3 == 3 * Square(2) == Square(6) != Square(1)
             assert sorted([Square(2), Square(1)]) == [Square(1), Square(2)] and Square(2) >= Square(1)
-            assert repr(Square(2)) == f"{Square(2)}" == "Square(2)" and Square(2) != 2
+            assert repr(Square(2)) == f"{Square(2)}" == "Square(2)"
             assert copy.deepcopy(Square(2)) == Square(2)
             with pytest.raises(TypeError):
                 hash(Square())

@@ -289,23 +289,63 @@ def test_several_modules(grader, make_challenge, write_tree):
         assert verdicts(grader.grade(challenge, write_tree(right | change))) == expected
 
 
-@pytest.mark.parametrize(
-    ("test", "said"),
-    [
-        ("f(threading.Lock())", "lock cannot be passed"),
-        ("f(sys._getframe())", "frame cannot be passed"),
-        ("f(os)", "module cannot be passed"),
-        ("with pytest.raises(BaseException): f([threading.Lock()])", "lock cannot be passed"),
-        ("monkeypatch.setattr(os, 'sep', threading.Lock())", "lock cannot be passed"),
-        ("monkeypatch.setitem(sys.modules, 'requests', None)", "sys.modules cannot reach"),
-        ("monkeypatch.setattr(logging.getLogger(), 'info', print)", "instance of RootLogger"),
-        ("os.getpid = lambda: 1", "line 4: assigning to a library"),
-        ("class Sub(Base): pass", "cannot extend"),
-    ],
-)
-def test_what_cannot_cross_is_the_authors_error(native_grader, make_challenge, test, said):
-    hidden = f"import logging, os, sys, threading, pytest\nfrom solution import *\ndef test_it(monkeypatch):\n    {test}"
-    challenge = make_challenge("def f(x): pass\nclass Base: pass", hidden)
-    report = native_grader.grade(challenge, challenge / "reference.py")
-    assert (report.status, report.score) == ("grader_error", None)
-    assert said in report.error_detail
+@pytest.mark.parametrize("name", ["zip", "len", "isinstance", "type", "tuple", "map", "print", "getattr"])
+def test_a_patch_of_a_builtin_does_not_break_the_grader(native_grader, make_challenge, solution, name):
+    hidden = f"""
+    import builtins
+    from solution import f
+    def test_it():
+        usual, calls = builtins.{name}, []
+        with __import__("pytest").MonkeyPatch.context() as patch:
+            patch.setattr(builtins, "{name}", lambda *args: calls.append(args) or (7 if args == ("x",) else usual(*args)))
+            answer = f([1])
+        assert answer == [7] and ("x",) in calls
+    """
+    code = f"def f(xs): return [{name}('x')]"
+    report = native_grader.grade(make_challenge(code, hidden), solution(code))
+    assert (verdicts(report), report.tests[0].mode) == (["passed"], "checked")
+
+
+def test_a_warning_that_the_test_makes_an_error_is_raised_in_the_submission(passes):
+    passes(
+        """
+        import warnings
+        def old(): warnings.warn("old", DeprecationWarning)
+        def careful():
+            try: old()
+            except DeprecationWarning: return "caught"
+        """,
+        """
+        import pytest
+        from solution import *
+        @pytest.mark.filterwarnings("error")
+        def test_raised(): assert pytest.raises(DeprecationWarning, old) and careful() == "caught"
+        def test_not_any_more(): assert careful() is None
+        """,
+    )
+
+
+def test_an_unseeded_hypothesis_test_draws_the_same_each_time(grader, make_challenge, solution):
+    hidden = """
+    from hypothesis import Phase, given, settings, strategies as st
+    from solution import f
+    @settings(phases=[Phase.generate])
+    @given(st.integers(10**6, 10**12))
+    def test_it(n): assert f(n) == 0
+    """
+    challenge, path = (
+        make_challenge("def f(n): return 0", hidden),
+        solution("def f(n): return n * (n > 10**9)"),
+    )
+    runs = [grader.grade(challenge, path, seed=seed).tests[0].evidence.actual for seed in (0, 0, 0, 1)]
+    assert len(set(runs[:3])) == 1
+    assert runs[3] != runs[0]
+
+
+def test_a_private_name_that_has_gone_is_named(monkeypatch):
+    from sandbox.judge import internals
+    from sandbox.protocol import SandboxError
+
+    monkeypatch.delattr("_pytest.compat.legacy_path")
+    with pytest.raises(SandboxError, match=r"_pytest\.compat\.legacy_path"):
+        internals.legacy_path(None)

@@ -201,3 +201,75 @@ def test_paths_names_and_classes_as_instructors_write_them(passes, backend):
         backend,
         files={"data/a": "a"},
     )
+
+
+@pytest.mark.parametrize(
+    ("check", "code"),
+    [
+        ("f() == [2, 4] and not isinstance(f(), list)", "def f(): return collections.UserList([2, 4])"),
+        ("f() == [2, 4] and type(f()) != list", "class L(list): pass\ndef f(): return L([2, 4])"),
+        ("', '.join([f()]) == 'a'", "class S(str):\n    def shout(self): pass\ndef f(): return S('a')"),
+        (
+            "f().count == 3 and f() == (3,)",
+            "class P(typing.NamedTuple):\n    count: int\n    def g(self): pass\ndef f(): return P(3)",
+        ),
+        ("json.dumps([f()]) == '[1]'", "class E(enum.IntEnum): A = 1\ndef f(): return E.A"),
+    ],
+)
+def test_an_odd_value_behaves_as_it_would_in_one_process(score, check, code):
+    code = f"import collections, enum, typing\n{code}"
+    assert score(code, f"import json\nfrom solution import f\ndef test_it(): assert {check}", code)
+
+
+@pytest.mark.parametrize("size", [3, 100_000])
+@pytest.mark.parametrize("make", ["[0] * size", "numpy.zeros(size)", "numpy.zeros(size + 1)"])
+def test_a_result_that_is_reused_later_is_noticed(native_grader, make_challenge, solution, size, make):
+    right = "import numpy\ndef f(n, size): return numpy.full(size, n)"
+    reused = f"import numpy\nsize = {size}\nkept = {make}\ndef f(n, size):\n    kept[0] = n\n    return kept{'[:size]' * ('+' in make)}"
+    hidden = f"from solution import f\ndef test_it():\n    first = f(1, {size})\n    f(2, {size})\n    assert first[0] == 1"
+    (case,) = native_grader.grade(make_challenge(right, hidden), solution(reused)).tests
+    assert (case.mode, case.verdict) == ("exact", "failed")
+
+
+def test_a_change_after_very_many_calls_is_noticed(native_grader, make_challenge, solution):
+    hidden = """
+    from solution import f
+    def test_it():
+        row = [0] * 100_000
+        f(row)
+        for n in range(100): f(n)
+        assert row[0] == 0
+    """
+    code = "def f(x):\n    global kept\n    if type(x) is list: kept = x\n    elif x == 90: kept[0] = 1"
+    (case,) = native_grader.grade(make_challenge("def f(x): pass", hidden), solution(code)).tests
+    assert (case.mode, case.verdict) == ("exact", "error")
+    assert "Keep a copy" in case.for_student().message
+
+
+@pytest.mark.parametrize("body", ["f(1, 0) for _ in range(10_000)", "f(200_000, 0)", "f(1, [[0]] * 10**6)"])
+def test_time_spent_crossing_is_not_the_students(native_grader, make_challenge, solution, body):
+    code = "ROW = {'a': (1, 2), 'b': (3, 4)}\ndef f(n, given): return [ROW.copy() for _ in range(n)]"
+    hidden = f"from solution import f\ndef test_it(): assert all([{body}])"
+    challenge = make_challenge(code, hidden, toml="[limits]\ntest_cpu_seconds = 0.25")
+    assert native_grader.grade(challenge, solution(code)).score == 1
+
+
+def test_a_thread_pool_works_and_a_process_pool_is_explained(grader, make_challenge, solution):
+    challenge = make_challenge(
+        "def f(): return [1]", public="from solution import f\ndef test_it(): assert f() == [1]"
+    )
+    code = "import concurrent.futures, multiprocessing.pool\ndef f():\n    with {}(2) as pool: return list(pool.map(abs, [-1]))"
+    assert grader.grade(challenge, solution(code.format("multiprocessing.pool.ThreadPool"))).score == 1
+    for pool in ("multiprocessing.Pool", "concurrent.futures.ProcessPoolExecutor"):
+        assert "no new processes" in grader.grade(challenge, solution(code.format(pool))).tests[0].message
+
+
+def test_a_helper_may_be_named_like_a_standard_module(grader, make_challenge, write_tree):
+    hidden = (
+        "from solution import f\ndef test_exact(): assert f() == 3\ndef test_checked(capsys): assert f() == 3"
+    )
+    files = {
+        "solution.py": "import numbers, fractions\ndef f(): return fractions.Fraction(numbers.THREE)",
+        "numbers.py": "THREE = 3",
+    }
+    assert grader.grade(make_challenge("def f(): return 3", hidden), write_tree(files)).score == 2

@@ -1,0 +1,61 @@
+"""What the host asks of a sandbox, and the sandbox's replies."""
+
+from typing import Any, NamedTuple
+
+from sandbox.messages import MessageTypes
+from sandbox.protocol import PlainJob, RunJob, SearchJob, Suite
+
+
+class Load(NamedTuple):
+    """Collects a suite. The result is its cases."""
+
+    suite: Suite
+
+
+class RunIsolated(NamedTuple):
+    suite_key: str
+    job: RunJob
+
+
+class RunPlain(NamedTuple):
+    suite_key: str
+    job: PlainJob
+
+
+class Search(NamedTuple):
+    suite_key: str
+    job: SearchJob
+
+
+class Done(NamedTuple):
+    result: Any
+
+
+class NotLoaded(NamedTuple):
+    """The suite was dropped to make room, or its tests changed their folder. Load it again."""
+
+
+class BadSuite(NamedTuple):
+    """The arguments of a `SuiteError`."""
+
+    message: str
+    detail: str
+
+
+class Refused(NamedTuple):
+    """This machine cannot give the sandbox that was asked for."""
+
+    reason: str
+
+
+class Failed(NamedTuple):
+    """The sandbox broke. A new one may do better."""
+
+    reason: str
+
+
+Job = RunIsolated | RunPlain | Search
+Command = Load | Job
+Reply = Done | NotLoaded | BadSuite | Refused | Failed
+COMMANDS: MessageTypes[Command] = MessageTypes(Command)
+REPLIES: MessageTypes[Reply] = MessageTypes(Reply)

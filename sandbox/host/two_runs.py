@@ -1,0 +1,136 @@
+"""Runs cases in isolation, then under plain pytest where their plan says so, and combines the results."""
+
+from typing import NamedTuple
+
+from sandbox.commands import RunIsolated, RunPlain
+from sandbox.host.box import Box
+from sandbox.protocol import (
+    JUDGE_MEMORY_MB,
+    CaseFacts,
+    CasePlan,
+    PlainJob,
+    Plan,
+    Program,
+    RunFacts,
+    RunJob,
+    Suite,
+)
+
+
+class Planned(NamedTuple):
+    plan: Plan
+    reference: RunFacts
+
+
+def run_both(box: Box, suite: Suite, job: RunJob) -> RunFacts:
+    plans = job["plan"]["cases"]
+    facts: RunFacts = box.perform(suite, RunIsolated(suite["key"], job))
+    isolated = {case["position"]: case for case in facts["cases"]}
+    positions = job.get("only", list(range(len(plans))))
+    settled = job.get("stop_at_failure") and any(case["verdict"] != "passed" for case in facts["cases"])
+    wanted = [
+        position
+        for position in positions
+        if plans[position]["mode"] == "in_process"
+        or (plans[position]["mode"] == "checked" and _can_be_checked(isolated.get(position)))
+    ]
+    # Constant answers are given by the student process, which the plain run does not have.
+    plain = {} if settled or "constant" in job else _run_plain(box, suite, job, facts, wanted)
+    return _combine(facts, positions, plans, plain)
+
+
+def make_plan(box: Box, suite: Suite, reference: Program, seed: int) -> Planned:
+    """Settles how each case is run, from what the reference does in it."""
+    job = RunJob(program=reference, seed=seed, inspect=True)
+    facts: RunFacts = box.perform(suite, RunIsolated(suite["key"], job))
+    cases, isolated = box.cases(suite), {case["position"]: case for case in facts["cases"]}
+    plans = [
+        _first_plan(suite, isolated.get(n), in_process=case["in_process"]) for n, case in enumerate(cases)
+    ]
+    job["plan"] = Plan(cases=plans, folder=facts.pop("folder", None))
+    plain = _run_plain(box, suite, job, facts, [n for n, plan in enumerate(plans) if plan["mode"] != "exact"])
+    # A public case may lean on conftest.py or a helper, though `verify` says that it should not.
+    if again := [n for n, case in plain.items() if case["verdict"] != "passed" and not cases[n]["hidden"]]:
+        for position in again:
+            plans[position]["needs_hidden_files"] = True
+        second = _run_plain(box, suite, job, facts, again)
+        for position in again:
+            plans[position]["needs_hidden_files"] = second[position]["verdict"] == "passed"
+        plain |= {position: case for position, case in second.items() if case["verdict"] == "passed"}
+    for position, case in plain.items():
+        plan = plans[position]
+        plan["spare_seconds"] = _twice_in_steps(case.get("seconds", 0), suite["test_cpu_seconds"] / 4)
+        plan["spare_mb"] = _twice_in_steps(case["memory_mb"], suite["memory_mb"] / 4)
+        if case["verdict"] != "passed" and position in isolated and isolated[position]["verdict"] == "passed":
+            plan["mode"] = "unchecked"
+    return Planned(job["plan"], _combine(facts, list(range(len(cases))), plans, plain))
+
+
+def _first_plan(suite: Suite, facts: CaseFacts | None, *, in_process: bool) -> CasePlan:
+    exact = facts is not None and facts.get("exact") and facts["verdict"] == "passed"
+    return CasePlan(
+        mode="in_process" if in_process else "exact" if exact else "checked",
+        allowed=facts.get("allowed", []) if facts else [],
+        needs_hidden_files=False,
+        # What a test may use in a judge, until the reference's run shows what it needs.
+        spare_seconds=0 if exact else 5 + 5 * suite["test_cpu_seconds"],
+        spare_mb=0 if exact else JUDGE_MEMORY_MB // 2,
+    )
+
+
+def _twice_in_steps(amount: float, step: float) -> float:
+    """Coarse, so that the plan comes out alike on another day."""
+    return step * round(2 * amount / step)
+
+
+def _can_be_checked(isolated: CaseFacts | None) -> bool:
+    return isolated is not None and not isolated.get("lacking") and not isolated.get("skipped")
+
+
+def _run_plain(box: Box, suite: Suite, job: RunJob, facts: RunFacts, only: list[int]) -> dict[int, CaseFacts]:
+    if not only:
+        return {}
+    plain = PlainJob(
+        program=job["program"],
+        seed=job["seed"],
+        only=only,
+        plan=job["plan"],
+        inspect=job.get("inspect", False),
+        load_failures=facts["load_failures"],
+    )
+    return {case["position"]: case for case in box.perform(suite, RunPlain(suite["key"], plain))}
+
+
+def _combine(
+    facts: RunFacts, positions: list[int], plans: list[CasePlan], plain: dict[int, CaseFacts]
+) -> RunFacts:
+    """For a checked case, the plain run can take a point away and never give one."""
+    isolated = {case["position"]: case for case in facts["cases"]}
+    facts["cases"] = []
+    for position in positions:
+        mode, first, second = plans[position]["mode"], isolated.get(position), plain.get(position)
+        if not (case := first or second):
+            continue
+        if first and second and (first["verdict"] == "passed") != (second["verdict"] == "passed"):
+            if mode == "checked" and first["verdict"] == "passed":
+                case = second.copy()
+                case["bytes_sent"] = first["bytes_sent"]
+            case["plain"] = second
+            # Neither run's account of it is sure enough to name a mistake by.
+            case.pop("behaviour", None)
+        case["mode"] = mode
+        facts["cases"].append(case)
+    if not facts["loaded"] and not any(
+        case["verdict"] == "passed" or "plain" in case for case in facts["cases"]
+    ):
+        facts["cases"] = []
+    return facts
+
+
+def is_disputed(case: CaseFacts) -> bool:
+    """Whether it passed under plain pytest and not in isolation."""
+    return case["verdict"] != "passed" and "plain" in case and case["plain"]["verdict"] == "passed"
+
+
+def has_failed(case: CaseFacts) -> bool:
+    return case["verdict"] != "passed" and not case.get("skipped")

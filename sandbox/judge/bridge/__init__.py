@@ -1,0 +1,1 @@
+"""Lets tests in this process use a submission in another."""

@@ -1,0 +1,125 @@
+"""Keeps the value that a test expects away from a student's object, which could agree with anything.
+
+An operator or a method takes a test's value to an object only where the reference's object was given one.
+"""
+
+from collections.abc import Callable
+from operator import contains
+from typing import Any
+
+from sandbox.judge.bridge.record import Record, Refusal
+from sandbox.judge.limits.faults import Halt
+from sandbox.wire.kinds import BY_TYPE
+from sandbox.wire.links import Link
+from sandbox.wire.mirrors import (
+    OPERATORS,
+    call_special,
+    has_value,
+    held_value,
+    overrides,
+    special_method,
+    ticket_of,
+)
+from sandbox.wire.requests import Call, Get, Request, Special, Value
+
+Ask = Callable[[Request], Any]
+RETURN_PLAIN = "Return a plain value, such as a number, text, a list, a dict or an array."
+_OBJECT_FOR_VALUE = f"Your code gave an object that this case cannot compare. {RETURN_PLAIN}"
+# Any other double-underscore name stays here: numpy would take `__array_interface__` for an address.
+_DESCRIPTIVE = frozenset(
+    f"__{name}__"
+    for name in """name qualname doc module annotations signature wrapped defaults kwdefaults code dict all
+    slots members version self func match_args dataclass_fields dataclass_params abstractmethods cause context
+    isabstractmethod""".split()  # noqa: SIM905
+)
+
+
+def origins(request: Request) -> frozenset[str]:
+    """What to call the objects that a request brings. An item or a sum goes by its operand's names."""
+    if type(request) is Get:
+        return frozenset([request.name])
+    ticket = ticket_of(getattr(request, "target", None))
+    known = ticket.origins if ticket else frozenset()
+    return frozenset(f"{name.removesuffix('()')}()" for name in known) if type(request) is Call else known
+
+
+def apply_special(ask: Ask, record: Record, target: Any, name: str, args: tuple[Any, ...]) -> Any:
+    request = Special(target, name, args)
+    if name not in OPERATORS or _tell_nothing(args):
+        return ask(request)
+    own = overrides(target, name)
+    # An inherited operator is worked out here, from the value, unless it changes that value.
+    if (own or name.startswith("__i")) and record.permissions.allows(
+        *(f"{o} {name}" for o in origins(request))
+    ):
+        return ask(request)
+    if own:
+        _decline(record, target, name)
+    value = _value_of(ask, target)
+    if value is not target and special_method(type(value), name):
+        return call_special(value, name, *args)
+    return contains(iter(target), *args) if name == "__contains__" else NotImplemented
+
+
+def read_attribute(ask: Ask, record: Record, target: Any, name: str) -> Any:
+    if name[:2] == "__" == name[-2:] and name not in _DESCRIPTIVE:
+        record.declined(f"{name} of the submission's objects cannot be read from another process.")
+        raise AttributeError(name)
+    found = ask(Get(target, name))
+    if not callable(found) or record.frozen or record.permissions.allows(f".{name}"):
+        return found
+    value = _value_of(ask, target)
+    if value is not target and hasattr(value, name):
+        return _method_of_value(value, name, found)
+
+    def guarded(*args: Any, **keywords: Any) -> Any:
+        if _tell_nothing((*args, *keywords.values())):
+            return found(*args, **keywords)
+        _decline(record, target, name)
+        record.refuse(Refusal(_OBJECT_FOR_VALUE))
+        raise Halt(_OBJECT_FOR_VALUE)
+
+    return guarded
+
+
+def _method_of_value(value: Any, name: str, original: Callable[..., Any]) -> Any:
+    """Answers from the plain value. A call that changes the value is made on the object as well."""
+    if (
+        not callable(method := getattr(value, name))
+        or not (kind := BY_TYPE.get(type(value)))
+        or not kind.fill
+    ):
+        return method
+
+    def call(*args: Any, **keywords: Any) -> Any:
+        link = Link(value, kind, None)
+        link.remember(kind.split(value))
+        result = method(*args, **keywords)
+        if not link.is_unchanged():
+            original(*args, **keywords)
+        return result
+
+    return call
+
+
+def _tell_nothing(args: tuple[Any, ...]) -> bool:
+    return all(arg is None or ticket_of(arg) for arg in args)
+
+
+def _decline(record: Record, target: Any, name: str) -> None:
+    # In a checked case, the plain run shows what the object would have said.
+    if record.permissions.exact:
+        message = (
+            f"Your code gave a {type(target).__name__}, whose own {name} this case cannot use. {RETURN_PLAIN}"
+        )
+        record.refuse(Refusal(message, _OBJECT_FOR_VALUE))
+
+
+def _value_of(ask: Ask, handle: Any) -> Any:
+    """The plain value of an object whose class extends a plain type. For any other, the handle itself."""
+    if isinstance(handle, type) or not has_value(handle):
+        return handle
+    if (value := held_value(handle)) is not None:
+        return value
+    value = ask(Value(handle))
+    return handle if ticket_of(value) else value

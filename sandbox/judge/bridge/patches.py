@@ -1,0 +1,155 @@
+"""Carries what a test does to libraries into the student process, where the submission's copies live.
+
+What is not carried is not guessed at: the plain run shows whether it mattered.
+"""
+
+import inspect
+import logging
+import random
+import sys
+from collections.abc import Callable
+from functools import wraps
+from itertools import count
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import pytest
+
+from sandbox.judge import internals
+from sandbox.judge.bridge import standins
+from sandbox.judge.bridge.lending import Lender
+from sandbox.judge.bridge.student import Student
+from sandbox.judge.limits.faults import Halt
+from sandbox.wire import requests as r
+from sandbox.wire.handles import has_name
+from sandbox.wire.kinds import typed
+from sandbox.wire.mirrors import ticket_of
+
+# The judge's own streams serve the submission, so a patch on them works as it is.
+_SERVED = {("sys", "stdin"), ("sys", "stdout"), ("sys", "stderr")}
+
+
+def _after(owner: Any, name: str, then: Callable[..., None]) -> None:
+    original = getattr(owner, name)
+
+    @wraps(original)
+    def wrapper(*args: Any, **keywords: Any) -> Any:
+        result = original(*args, **keywords)
+        then(*args, **keywords)
+        return result
+
+    setattr(owner, name, wrapper)
+
+
+class Patches:
+    def __init__(self, slot: standins.Slot[Student], lender: Lender) -> None:
+        self._slot = slot
+        self._lender = lender
+        self._keys = count()
+        self._undo: dict[int, list[Callable[[], object]]] = {}
+
+    def install(self) -> None:
+        """Call before the tests are imported."""
+        _after(random, "seed", lambda a=None, version=2: self._seed("random", a))
+        _after(np.random, "seed", lambda seed=None: self._seed("numpy", seed))
+        _after(logging.Logger, "setLevel", lambda log, _: self._tell(r.SetLogLevel(log.name, int(log.level))))
+        for name in ("setattr", "delattr"):
+            _after(pytest.MonkeyPatch, name, self._monkeypatched)
+        _after(pytest.MonkeyPatch, "undo", self._undone)
+        self._serve_source()
+        is_abstract = inspect.isabstract
+        vars(inspect)["isabstract"] = lambda cls: (
+            bool(getattr(cls, "__abstractmethods__", ())) if ticket_of(cls) else is_abstract(cls)
+        )
+
+    def follow_mocks(self) -> None:
+        import unittest.mock
+
+        patcher: Any = unittest.mock._patch
+        _after(patcher, "__enter__", lambda patch: self._share(patch, patch.target, patch.attribute))
+        _after(patcher, "__exit__", lambda patch, *_: self._undone(patch))
+
+    def follow_pyplot(self) -> None:
+        """Call once the tests are imported. The submission draws in its own process, so they look there."""
+        if pyplot := sys.modules.get("matplotlib.pyplot"):
+            for name in ("gca", "gcf", "get_fignums", "close", "clf"):
+                setattr(pyplot, name, self._in_student_process(pyplot.__name__, getattr(pyplot, name)))
+
+    def _in_student_process(self, module: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(function)
+        def forward(*args: Any, **keywords: Any) -> Any:
+            student, caller = self._slot.student, sys._getframe(1).f_globals["__name__"]
+            if (
+                not student
+                or not student.in_case
+                or not self._lender.is_challenges(caller)
+                or caller.startswith("reference")
+            ):
+                return function(*args, **keywords)
+            if student.stopped:
+                return None
+            theirs = student.connection.request(
+                r.Get(student.connection.request(r.Import(module)), function.__name__)
+            )
+            # A figure that the test made is here.
+            made_here = any(
+                type(arg).__module__.startswith("matplotlib") and not ticket_of(arg) for arg in args
+            )
+            return (function if made_here else theirs)(*args, **keywords)
+
+        return forward
+
+    def _tell(self, event: r.Event) -> None:
+        if self._slot.student:
+            self._slot.student.connection.events.append(event)
+
+    def _seed(self, library: str, seed: Any) -> None:
+        self._tell(r.Seed(library, seed.tolist() if isinstance(seed, np.ndarray | np.generic) else seed))
+
+    def _monkeypatched(self, monkeypatch: pytest.MonkeyPatch, *args: Any, **keywords: Any) -> None:
+        if patched := internals.last_patched(monkeypatch):
+            self._share(monkeypatch, *patched)
+
+    def _share(self, owner: object, target: Any, name: str) -> None:
+        student = self._slot.student
+        if student is None or standins.is_stand_in(target) or ticket_of(target):
+            return
+        if isinstance(target, ModuleType):
+            module, class_name = target.__name__, ""
+        elif isinstance(target, type) and has_name(target):
+            module, class_name = target.__module__, target.__qualname__
+        else:
+            return
+        if (module, name) in _SERVED or self._lender.is_challenges(module):
+            return
+        connection, key = student.connection, next(self._keys)
+        new = (vars(target)[name],) if name in vars(target) else ()
+        # A fault is latched. Raising here would leave the judge's half of the patch in place.
+        try:
+            connection.request(r.Patch(key, module, class_name, name, new))
+        except (Halt, Exception):
+            return
+        self._undo.setdefault(id(owner), []).append(lambda: connection.request(r.Unpatch(key)))
+
+    def _undone(self, owner: object) -> None:
+        for undo in reversed(self._undo.pop(id(owner), [])):
+            undo()
+
+    def _serve_source(self) -> None:
+        local = inspect.getsourcelines
+
+        def getsourcelines(value: Any) -> tuple[list[str], int]:
+            if standins.is_stand_in(value):
+                value = standins.remote(value)
+            if ticket_of(value) is None:
+                return local(value)
+            student = self._slot.current()
+            lines, first = typed(student.connection.request(r.Source(value)), list, int)
+            # The student process could say anything; the files are what was handed in.
+            source = "".join(lines).rstrip("\n").encode()
+            if not source or not any(source in file for file in student.program["files"].values()):
+                raise OSError("could not get source code")
+            return lines, first
+
+        inspect.getsourcelines = getsourcelines  # type: ignore[assignment]

@@ -1,0 +1,267 @@
+"""The submission as the judge sees it: a work folder and a process, started again after each fault."""
+
+import io
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from difflib import get_close_matches
+from subprocess import CompletedProcess
+from types import SimpleNamespace
+from typing import Any, NoReturn
+
+from sandbox.judge.bridge.connection import Connection
+from sandbox.judge.bridge.lending import Lender
+from sandbox.judge.bridge.permissions import OverflowGuard
+from sandbox.judge.bridge.record import Record, Refusal
+from sandbox.judge.bridge.script import module_path, run_script
+from sandbox.judge.bridge.show import shorten
+from sandbox.judge.bridge.work_folder import WorkFolder, given_files
+from sandbox.judge.limits.faults import Halt
+from sandbox.judge.limits.process import Launcher, Process
+from sandbox.judge.limits.watch import Budget, disk_limit
+from sandbox.protocol import OUTPUT_MB, FolderPlan, LoadFailure, Program, Suite
+from sandbox.wire import requests as r
+from sandbox.wire.exceptions import text_of
+from sandbox.wire.kinds import typed
+
+_MAX_FATAL_CELLS = 3
+INPUT_AT_IMPORT = (
+    "input() was called while your file was being imported, and nobody is there to type. "
+    'Move it into a function, or under `if __name__ == "__main__":`.'
+)
+INPUT_IN_CASE = "input() was called, but this case gives your code nothing to read."
+
+
+class NoInput(io.TextIOBase):
+    def __init__(self, message: str) -> None:
+        self._message = message
+
+    def readline(self, size: int | None = -1) -> NoReturn:
+        raise EOFError(self._message)
+
+    read = readline
+
+
+class Student:
+    def __init__(
+        self,
+        suite: Suite,
+        program: Program,
+        launcher: Launcher,
+        lender: Lender,
+        folder_plan: FolderPlan | None,
+    ) -> None:
+        self.suite = suite
+        self.program = program
+        self.launcher = launcher
+        self.lender = lender
+        self.folder_plan = folder_plan
+        self.load_failures: list[LoadFailure] = []
+        self.import_cpu_seconds = 0.0
+        self.constant: str | None = None
+        self.in_case = False
+        self.overflow_guard = OverflowGuard(lambda: self.record.permissions)
+        self._files = given_files(suite, program)
+        self._disk_limit = disk_limit(folder_plan, program["files"])
+        self._variables = dict(os.environ)
+        self._fatal: list[LoadFailure] = []
+
+    @property
+    def process(self) -> Process:
+        return self.connection.process
+
+    @property
+    def record(self) -> Record:
+        return self.connection.record
+
+    @property
+    def stopped(self) -> bool:
+        return self.process.stopped
+
+    @property
+    def unloadable(self) -> set[str]:
+        return self.suite["names"].keys() - self._modules.keys()
+
+    def start(self) -> None:
+        """Gives a new folder and process, with as much of the submission imported as will import."""
+        while True:
+            self.folder = WorkFolder(self.launcher, self._files)
+            os.chdir(self.folder.path)
+            tempfile.tempdir = str(self.folder.path)
+            self.connection = self._new_connection()
+            if self._load():
+                return
+            self.stop()
+
+    def _new_connection(self) -> Connection:
+        folder, memory_mb = self.folder.path, self.suite["memory_mb"]
+        process = Process(self.launcher.start_student(folder, memory_mb), folder, memory_mb, self._disk_limit)
+        connection = Connection(process, self.lender, str(folder), self._variables)
+        connection.inspect = self.overflow_guard.inspect
+        return connection
+
+    def stop(self) -> None:
+        self.process.stop()
+        os.chdir(self.lender.folder)
+        self.folder.remove()
+
+    def _load(self) -> bool:
+        """False when a cell or module took the process with it: the next try leaves that one out."""
+        connection = self.connection
+        self._modules: dict[str, Any] = {}
+        self._values: dict[object, tuple[object, Any]] = {}
+        self.load_failures = list(self._fatal)
+        names = self.suite["names"]
+        expected = tuple(name for module in names.values() for name in module)
+        connection.events += [r.BeginCase(0), r.ExpectClasses(expected)]
+        connection.streams = SimpleNamespace(
+            stdout=_Nowhere(), stderr=_Nowhere(), stdin=NoInput(INPUT_AT_IMPORT)
+        )
+        connection.output_limit = float("inf")
+        self.process.watch.allow(Budget(self.suite["import_cpu_seconds"]))
+        # Notebooks come first, since only running their cells makes them importable.
+        for module in sorted(names, key=lambda name: module_path(name) not in self.program["cells"]):
+            if not all(self._load_step(module, *step) for step in self._steps(module)):
+                return False
+        self.load_failures.sort(key=lambda failure: failure["cell"] or 0)
+        self.import_cpu_seconds = self.process.watch.cpu_seconds
+        connection.output_limit = OUTPUT_MB << 20
+        connection.streams = sys
+        if self.constant:
+            connection.events.append(r.AnswerWith(self.constant))
+        return True
+
+    def _steps(self, module: str) -> list[tuple[int | None, r.Request]]:
+        if module in given_up(self._fatal):
+            return []
+        if module_path(module) not in self.program["cells"]:
+            return [(None, r.Import(module))]
+        path = str(self.folder.path / module_path(module))
+        cells = [(0, ""), *cells_to_run(self.program, module, self._fatal)]
+        return [(number, r.RunCell(module, path, number, source)) for number, source in cells]
+
+    def _load_step(self, module: str, cell: int | None, request: r.Request) -> bool:
+        record = self.connection.record = Record()
+        failure = LoadFailure(module=module, cell=cell, syntax=False, fatal=False, message="", traceback=[])
+        try:
+            self._modules[module] = self.connection.request(request)
+            self.process.watch.check()
+            if self.process.fault:
+                self.process.halt(None)
+        except Halt:
+            fault = self.process.fault
+            failure["fatal"], failure["message"] = (
+                True,
+                f"{fault.text} {fault.detail}".strip() if fault else "",
+            )
+            self._fatal.append(failure)
+            return False
+        except BaseException as error:
+            if record.last_raised is None:
+                raise
+            failure["syntax"] = isinstance(error, SyntaxError)
+            text = str(error.msg) if isinstance(error, SyntaxError) else text_of(error)
+            message = f"{type(error).__name__}: {shorten(text)} {record.last_raised.advice}"
+            if isinstance(error, SystemExit):
+                message = (
+                    'Your file exits while it is imported. Move that under `if __name__ == "__main__":`.'
+                )
+            failure["message"] = message.strip().replace(f"{self.folder.path}/", "")
+            failure["traceback"] = record.last_raised.traceback
+            self.load_failures.append(failure)
+        return True
+
+    def module(self, name: str) -> Any:
+        self.record.touched = True
+        if name not in self._modules:
+            self._lacks(f"{module_path(name)} could not be imported.")
+        return self._modules[name]
+
+    def attribute(self, module: str, name: str) -> Any:
+        # Not through the handle, whose guards are for objects.
+        return self.connection.request(r.Get(self.module(module), name))
+
+    def source_path(self, name: str) -> str:
+        self.record.touched = True
+        return str(self.folder.sources / module_path(name))
+
+    def reload(self, name: str) -> None:
+        self.connection.request(r.Reload(self.module(name)))
+
+    def once(self, key: object, work_out: Callable[[], Any]) -> Any:
+        """Works a value out once for this process. A tuple is its own key; anything else goes by identity."""
+        slot = key if type(key) is tuple else id(key)
+        if slot not in self._values:
+            self._values[slot] = key, work_out()
+        return self._values[slot][1]
+
+    def lookup(self, module: str, name: str) -> Any:
+        """Raises KeyError for a missing name."""
+        try:
+            return self.once(
+                (module, name), lambda: self.connection.request(r.Get(self._modules[module], name))
+            )
+        except (Exception, SystemExit):
+            raise KeyError(name) from None
+
+    def value(self, module: str, name: str) -> Any:
+        self.module(module)
+        try:
+            return self.lookup(module, name)
+        except KeyError:
+            close = get_close_matches(name, self.defined(module), n=1)
+            self._lacks(
+                f"Your code does not define {name}." + "".join(f" Did you mean it by {c}?" for c in close)
+            )
+
+    def defined(self, module: str) -> list[str]:
+        with suppress(Exception, SystemExit):
+            (names,) = typed([self.connection.request(r.Defined(self._modules[module]))], tuple)
+            return [name[:200] for name in typed(names[:2000], *[str] * min(len(names), 2000))]
+        return []
+
+    def _lacks(self, reason: str) -> NoReturn:
+        self.record.refuse(Refusal(reason, lacking=True))
+        raise Halt(reason)
+
+    def cannot_cross(self, why: str) -> NoReturn:
+        self.connection.cannot_cross(why)
+
+    def threads_remain(self) -> bool:
+        reading = self.process.watch.reading
+        if reading.threads == 1 and reading.peak_mb:
+            return False
+        count = self.connection.request(r.CountThreads())
+        return type(count) is not int or count != 1 or self.process.threads_linger()
+
+    def changed_something_late(self) -> bool:
+        return bool(self.connection.links.idle) and self.connection.request(r.FindLateChanges()) is not False
+
+    def run_script(self, module: str, args: Sequence[str], stdin: str) -> CompletedProcess[str]:
+        script = self._new_connection()
+        script.record = self.record
+        try:
+            return run_script(script, self.folder.path, module, args, stdin, self.suite["test_cpu_seconds"])
+        finally:
+            self.process.fault = self.process.fault or script.process.fault
+
+
+def given_up(failures: list[LoadFailure]) -> set[str]:
+    """The modules that are not loaded again, since they ended the process as a whole or in too many cells."""
+    fatal = [failure for failure in failures if failure["fatal"]]
+    too_many = len(fatal) > _MAX_FATAL_CELLS
+    return {failure["module"] for failure in fatal if too_many or not failure["cell"]}
+
+
+def cells_to_run(program: Program, module: str, failures: list[LoadFailure]) -> list[tuple[int, str]]:
+    fatal = {failure["cell"] for failure in failures if failure["fatal"] and failure["module"] == module}
+    return [
+        (number, source) for number, source in program["cells"][module_path(module)] if number not in fatal
+    ]
+
+
+class _Nowhere(io.TextIOBase):
+    def write(self, text: str) -> int:
+        return len(text)

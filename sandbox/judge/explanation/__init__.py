@@ -1,0 +1,1 @@
+"""Describes a failed case for the student, and digests it for diagnosis."""

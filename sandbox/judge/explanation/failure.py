@@ -1,0 +1,109 @@
+"""Turns a test's failure into facts that a beginner can read."""
+
+import linecache
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+import pytest
+
+from sandbox.judge.bridge.record import Raised, Record
+from sandbox.judge.bridge.show import shorten, show
+from sandbox.judge.explanation.difference import first_difference
+from sandbox.protocol import CaseFacts
+from sandbox.wire.exceptions import text_of
+
+
+class Comparison(NamedTuple):
+    operator: str
+    left: Any
+    right: Any
+
+
+def explain(
+    facts: CaseFacts,
+    error: BaseException,
+    comparison: Comparison | None,
+    record: Record,
+    is_test_file: Callable[[str], bool],
+) -> None:
+    facts["check"] = _failing_line(error, is_test_file)
+    raised = record.last_raised
+    if raised and raised.error is error:
+        facts["verdict"] = "error"
+        facts["message"] = f"Your code raised {describe(error)} {raised.advice}".strip()
+        facts["traceback"] = raised.traceback
+    elif isinstance(error, pytest.fail.Exception) and text_of(error).startswith("DID NOT RAISE"):
+        name = text_of(error).removeprefix("DID NOT RAISE ").removeprefix("<class '").removesuffix("'>")
+        facts["message"] = f"Your code should raise {name} here, but it did not."
+        facts["actual"] = _shown_answer(record)
+    elif isinstance(error, AssertionError | pytest.fail.Exception):
+        _explain_assertion(facts, error, comparison, record)
+    else:
+        facts["message"] = f"The test could not use what your code gave it: {describe(error)}"
+        facts["actual"] = _shown_answer(record)
+    used_none = comparison.left is None if comparison else "NoneType" in text_of(error)
+    if used_none and facts["verdict"] == "failed" and record.answers and record.last_answer is None:
+        facts["message"] += " Your function returned None: is a `return` missing?"
+
+
+def describe(error: BaseException) -> str:
+    text = shorten(text_of(error))
+    return f"{type(error).__name__}: {text}" if text else f"{type(error).__name__}."
+
+
+def _explain_assertion(
+    facts: CaseFacts, error: BaseException, comparison: Comparison | None, record: Record
+) -> None:
+    text = text_of(error).strip()
+    # pytest puts the author's own message ahead of its account of the expression.
+    authors = "" if text.startswith("assert ") else text.partition("\nassert ")[0]
+    facts["message"] = shorten(authors, 1500) or "Your code gave a wrong answer."
+    facts["actual"] = _shown_answer(record)
+    if comparison is None:
+        return
+    operator, actual, expected = comparison
+    call = record.call_that_gave(actual)
+    if not call and (call := record.call_that_gave(expected)):
+        actual, expected = expected, actual
+        operator = operator if operator in ("==", "is", "!=") else ""
+    facts["call"] = call or ""
+    if operator in ("==", "is"):
+        facts["expected"], facts["actual"] = show(expected), show(actual)
+        with suppress(Exception):
+            difference = first_difference(expected, actual)
+            if difference and difference != f"Expected {facts['expected']}, but got {facts['actual']}.":
+                facts["difference"] = difference
+    else:
+        facts["difference"] = (
+            f"This is false: {show(comparison.left)} {comparison.operator} {show(comparison.right)}"
+        )
+
+
+def _shown_answer(record: Record) -> str:
+    if not record.answers:
+        return ""
+    answer = record.last_answer
+    return f"raised {describe(answer.error)}" if type(answer) is Raised else show(answer)
+
+
+def _failing_line(error: BaseException, is_test_file: Callable[[str], bool]) -> str:
+    places = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
+    return next((linecache.getline(*place).strip() for place in places[::-1] if is_test_file(place[0])), "")
+
+
+def library_comparison(error: BaseException) -> Comparison | None:
+    """What unittest's or numpy's failing assertion was given."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        name, given = frame.f_code.co_name, dict(frame.f_locals)
+        if name in ("assertEqual", "assertAlmostEqual", "assertListEqual", "assertDictEqual"):
+            return Comparison("==", *(given[argument] for argument in frame.f_code.co_varnames[1:3]))
+        if name in ("assert_allclose", "assert_array_equal") and {"actual", "desired"} <= given.keys():
+            return Comparison(
+                "==",
+                given["actual"],
+                pytest.approx(np.asarray(given["desired"]), given.get("rtol", 0), given.get("atol", 0)),
+            )
+    return None

@@ -1,0 +1,271 @@
+"""Runs the collected cases against one submission, which is in another process."""
+
+import io
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+
+import pytest
+
+from sandbox.judge import internals
+from sandbox.judge.bridge.guards import RETURN_PLAIN
+from sandbox.judge.bridge.permissions import Permissions
+from sandbox.judge.bridge.record import Record, Refusal
+from sandbox.judge.bridge.student import INPUT_IN_CASE, NoInput, Student
+from sandbox.judge.explanation.behaviour import behaviour
+from sandbox.judge.explanation.failure import Comparison, explain
+from sandbox.judge.limits.faults import OVERWHELMED, Fault, Halt, out_of_memory
+from sandbox.judge.limits.process import Launcher
+from sandbox.judge.limits.watch import Budget
+from sandbox.judge.suite.binding import Bindings
+from sandbox.judge.suite.cases import file_of, mentions_module
+from sandbox.judge.suite.collection import Collected
+from sandbox.judge.suite.exactness import SharedValues, SourceCheck
+from sandbox.judge.suite.fixtures import case_seed, seed_globals
+from sandbox.judge.suite.phases import Phases
+from sandbox.protocol import CaseFacts, FolderPlan, LoadFailure, RunFacts, RunJob
+from sandbox.wire.requests import BeginCase
+
+LOADING = -1
+"""Stands for a case's position while the submission is first imported."""
+_CHANGED_LATE = (
+    "Your code changed a list, dict or array many calls after it was given it, or had returned it. "
+    "Keep a copy of your own."
+)
+
+
+class IsolatedRun:
+    """Made once, in the zygote, and used once in each fork."""
+
+    def __init__(self, collected: Collected) -> None:
+        self._collected = collected
+        self._bindings = Bindings(collected)
+        self._phases = Phases(collected.session.config)
+        self._phases.has_hooks |= any(path.endswith("conftest.py") for path in collected.suite["files"])
+        for item in filter(None, collected.items):
+            item.location  # noqa: B018 - cached, and so worked out once for every fork
+
+    def run(
+        self, job: RunJob, launcher: Launcher, overwhelming: set[int], starting: Callable[[int], None]
+    ) -> RunFacts:
+        """Cases in `overwhelming` have killed a judge before. `starting` is told of each case."""
+        collected, plan = self._collected, job.get("plan")
+        if LOADING in overwhelming:
+            return _unloadable(collected.suite["module"])
+        self._job = job
+        self._shared = None if plan else SharedValues()
+        self._folder = FolderPlan(changed=[], peak_bytes=0, peak_files=0)
+        student = self._student = collected.slot.student = Student(
+            collected.suite, job["program"], launcher, collected.lender, plan["folder"] if plan else None
+        )
+        student.constant = job.get("constant")
+        student.overflow_guard.install()
+        starting(LOADING)
+        self._start()
+        try:
+            # These reach the student's view, so they are settled before any hidden case begins.
+            facts = RunFacts(
+                cases=[],
+                load_failures=list(student.load_failures),
+                loaded=len(student.unloadable) < len(collected.suite["names"]),
+                defined=self._defined(),
+                import_cpu_seconds=student.import_cpu_seconds,
+            )
+            chosen = job.get("only", range(len(collected.cases)))
+            positions = [position for position in chosen if not collected.cases[position]["in_process"]]
+            for position, following in zip(positions, [*positions[1:], None], strict=False):
+                starting(position)
+                case = (
+                    _ended_by(OVERWHELMED, position)
+                    if position in overwhelming
+                    else self._run_case(position, following)
+                )
+                facts["cases"].append(case)
+                if case["verdict"] != "passed" and job.get("stop_at_failure"):
+                    break
+            if not plan:
+                self._note_folder()
+                facts["folder"] = self._folder
+            return facts
+        finally:
+            student.stop()
+
+    def _start(self) -> None:
+        self._student.start()
+        self._bound: set[bool] = set()
+        if self._shared:
+            self._student.connection.links.observer = self._shared.note
+            self._change_times = self._student.folder.change_times()
+
+    def _restart(self) -> None:
+        with suppress(BaseException):
+            internals.tear_down_everything(self._collected.session)
+        if self._shared:
+            self._note_folder()
+        self._student.stop()
+        self._start()
+        self._bindings.forget()
+
+    def _defined(self) -> dict[str, list[str]]:
+        with suppress(Halt):
+            return {name: self._student.defined(name) for name in self._collected.suite["names"]}
+        return {}
+
+    def _run_case(self, position: int, following: int | None) -> CaseFacts:
+        collected, student = self._collected, self._student
+        item, case = collected.items[position], collected.cases[position]
+        facts = CaseFacts(position=position, verdict="passed", cpu_seconds=0, memory_mb=0, bytes_sent=0)
+        if item is None:
+            facts["verdict"] = "error"
+            facts["message"] = "The test file cannot be collected apart from your code."
+            facts["cannot_cross"] = collected.obstacles[file_of(case)]
+            return facts
+        imported = self._bind(hidden=case["hidden"])
+        process = student.process
+        record = self._begin_case(position)
+        sent_before = process.channel.bytes_sent
+        student.in_case = True
+        self._attempt(item, None if following is None else collected.items[following], facts)
+        student.in_case = restart = False
+        record.frozen = False
+        if not process.stopped:
+            process.watch.check()
+            with suppress(Halt, Exception, SystemExit):
+                if record.permissions.exact and student.changed_something_late():
+                    record.refuse(Refusal(_CHANGED_LATE, _CHANGED_LATE))
+                restart = student.threads_remain()
+        facts["cpu_seconds"], facts["memory_mb"] = process.watch.cpu_seconds, process.watch.memory_mb
+        facts["bytes_sent"] = process.channel.bytes_sent - sent_before
+        self._conclude(facts, record)
+        if self._shared:
+            relies_on_sharing = self._shared.end_case()
+            facts["exact"] = (
+                record.only_plain_values and not relies_on_sharing and self._source_check.allows(item)
+            )
+            facts["allowed"] = sorted(record.permissions.allowed | imported)
+        if self._job.get("inspect"):
+            facts["touched"] = record.touched or mentions_module(item, collected.suite["names"].keys())
+        if restart or process.fault:
+            process.stop()
+        return facts
+
+    def _bind(self, *, hidden: bool) -> set[str]:
+        """Makes sure of a process, with the tests' imports bound. Gives what those needed to be allowed."""
+        student, plan = self._student, self._job.get("plan")
+        if student.stopped:
+            self._restart()
+        while hidden not in self._bound:
+            allowances = [case["allowed"] for case in plan["cases"]] if plan else [None]
+            everything = (
+                None if None in allowances else [each for names in allowances for each in names or ()]
+            )
+            student.connection.record = Record(Permissions(everything))
+            student.process.watch.allow(Budget(student.suite["import_cpu_seconds"]))
+            if self._bindings.bind(student, hidden=hidden):
+                self._bound.add(hidden)
+                if self._shared:
+                    self._shared.keep_for_every_case()
+                return student.record.permissions.allowed
+            self._restart()
+        return set()
+
+    def _begin_case(self, position: int) -> Record:
+        student, seed, plan = self._student, self._job["seed"], self._job.get("plan")
+        node_id = self._collected.cases[position]["node_id"]
+        sys.stdout = sys.stderr = io.StringIO()
+        sys.stdin = NoInput(INPUT_IN_CASE)
+        seed_globals(case_seed(seed, node_id, "test"))
+        self._collected.fixtures.rng_seed = case_seed(seed, node_id, "rng")
+        self._collected.files.source_was_read = False
+        connection = student.connection
+        connection.events.append(BeginCase(case_seed(seed, node_id, "submission") % 2**32))
+        connection.links.begin_case()
+        own = plan["cases"][position] if plan else None
+        connection.record = Record(
+            Permissions(own["allowed"], exact=own["mode"] == "exact") if own else Permissions(None)
+        )
+        student.process.watch.allow(Budget(student.suite["test_cpu_seconds"]))
+        return connection.record
+
+    def _attempt(self, item: pytest.Item, following: pytest.Item | None, facts: CaseFacts) -> None:
+        record, folder = self._student.record, str(self._collected.folder)
+
+        def failed(error: BaseException, comparison: Comparison | None) -> None:
+            record.frozen = True
+            facts["verdict"] = "failed"
+            if not isinstance(error, Halt):
+                with suppress(Halt, Exception, SystemExit):
+                    explain(facts, error, comparison, record, lambda path: path.startswith(folder))
+
+        try:
+            self._bindings.prepare(item, self._student)
+        except (Halt, Exception, SystemExit) as error:
+            failed(error, None)
+            internals.tear_down_for(item, following)
+            return
+        if self._phases.run(item, following, failed) == "skipped":
+            facts["verdict"], facts["skipped"] = "not_run", True
+
+    def _conclude(self, facts: CaseFacts, record: Record) -> None:
+        """What was latched outside pytest overrules whatever the test made of it."""
+        process = self._student.process
+        if record.ran_out_of_memory:
+            process.fault = process.fault or out_of_memory(self._collected.suite["memory_mb"])
+        if fault := process.fault:
+            facts["verdict"], facts["summary"] = fault.verdict, fault.text
+            facts["message"] = f"{fault.text} {fault.detail}".strip()
+        elif refusal := record.refusal:
+            facts["verdict"], facts["message"], facts["lacking"] = "error", refusal.message, refusal.lacking
+            if refusal.summary:
+                facts["summary"] = refusal.summary
+        elif facts["verdict"] == "failed" and record.permissions.exact and record.object_given:
+            facts["summary"] = (
+                f"Your code gave a wrong answer, or an object that this case cannot use. {RETURN_PLAIN}"
+            )
+            facts["message"] = (
+                f"{facts.get('message', '')} It gave a {record.object_given}. {RETURN_PLAIN}".strip()
+            )
+        if facts["verdict"] == "passed":
+            if self._job.get("inspect"):
+                facts["answers"] = behaviour(record)
+            return
+        facts["call"] = facts.get("call") or record.call or ""
+        facts["output"] = record.output
+        if record.cannot_cross:
+            facts["cannot_cross"] = record.cannot_cross
+        if fault or record.refusal:
+            facts.pop("skipped", None)
+        if not facts.get("skipped"):
+            facts["behaviour"] = facts["verdict"] if fault else behaviour(record)
+
+    @cached_property
+    def _source_check(self) -> SourceCheck:
+        return SourceCheck(self._collected)
+
+    def _note_folder(self) -> None:
+        watch, plan = self._student.process.watch, self._folder
+        watch.check_disk()
+        plan["peak_bytes"] = max(plan["peak_bytes"], int(watch.peak_disk.size))
+        plan["peak_files"] = max(plan["peak_files"], int(watch.peak_disk.files))
+        changed = dict(self._student.folder.change_times().items() - self._change_times.items())
+        plan["changed"] = sorted({*plan["changed"], *changed})
+
+
+def _ended_by(fault: Fault, position: int) -> CaseFacts:
+    return CaseFacts(
+        position=position,
+        verdict=fault.verdict,
+        cpu_seconds=0,
+        memory_mb=0,
+        bytes_sent=0,
+        summary=fault.text,
+        message=fault.text,
+        behaviour=fault.verdict,
+    )
+
+
+def _unloadable(module: str) -> RunFacts:
+    message = "The grader could not finish with what your code sent it while it was imported."
+    failure = LoadFailure(module=module, cell=None, syntax=False, fatal=True, message=message, traceback=[])
+    return RunFacts(cases=[], load_failures=[failure], loaded=False, defined={}, import_cpu_seconds=0)

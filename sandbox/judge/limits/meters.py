@@ -1,0 +1,119 @@
+"""Reads what a student process is using, from outside it."""
+
+import os
+import sys
+import time
+from contextlib import suppress
+from os import close, scandir
+from pathlib import Path
+from typing import NamedTuple
+
+_MAX_FOLDER_DEPTH = 100
+
+
+class Reading(NamedTuple):
+    peak_mb: float = 0
+    threads: int = 1
+    runnable: bool = False
+
+
+class DiskUse(NamedTuple):
+    size: float
+    files: float
+
+    def exceeds(self, other: "DiskUse") -> bool:
+        return self.size > other.size or self.files > other.files
+
+
+UNLIMITED = DiskUse(float("inf"), float("inf"))
+
+
+class Meter:
+    """For a system without /proc. It sees nothing, so all of a process's time counts as waiting."""
+
+    def cpu_seconds(self) -> float:
+        return 0
+
+    def read(self) -> Reading:
+        return Reading()
+
+    def any_thread_runnable(self) -> bool:
+        return False
+
+    def unlinked_bytes(self) -> int:
+        return 0
+
+    def close(self) -> None:
+        pass
+
+
+class LinuxMeter(Meter):
+    def __init__(self, pid: int) -> None:
+        self._proc = f"/proc/{pid}"
+        # What clock_getcpuclockid(3) gives: all threads, and readable across users.
+        self._clock = (~pid << 3) | 2
+        # Bound now, since a test may patch these modules.
+        self._read_clock, self._read_file = time.clock_gettime, os.pread
+        self._status = os.open(f"{self._proc}/status", os.O_RDONLY)
+        self._cpu = 0.0
+
+    def cpu_seconds(self) -> float:
+        with suppress(OSError):
+            self._cpu = self._read_clock(self._clock)
+        return self._cpu
+
+    def read(self) -> Reading:
+        try:
+            status = self._read_file(self._status, 4096, 0)
+        except OSError:
+            return Reading()
+        # The peak, unlike the present size, does not depend on when we happen to look.
+        peak = _field(status, b"\nVmHWM:") or _field(status, b"\nVmRSS:") or b"0"
+        threads = _field(status, b"\nThreads:") or b"1"
+        return Reading(int(peak) / 1024, int(threads), _field(status, b"\nState:") in (b"R", b"D"))
+
+    def any_thread_runnable(self) -> bool:
+        with suppress(OSError):
+            states = (p.read_bytes().rpartition(b") ")[2][:1] for p in Path(self._proc).glob("task/*/stat"))
+            return b"R" in states
+        return True
+
+    def unlinked_bytes(self) -> int:
+        with suppress(OSError), scandir(f"{self._proc}/fd") as open_files:
+            return sum(s.st_size for s in (file.stat() for file in open_files) if s.st_nlink == 0)
+        return 0
+
+    def close(self) -> None:
+        close(self._status)
+
+
+def _field(status: bytes, name: bytes) -> bytes:
+    start = status.find(name)
+    return status[start + len(name) : start + 40].split()[0] if start >= 0 else b""
+
+
+def meter_for(pid: int) -> Meter:
+    return LinuxMeter(pid) if sys.platform == "linux" and hasattr(time, "clock_gettime") else Meter()
+
+
+def disk_use(folder: str, most_files: float) -> DiskUse:
+    """Unlimited for a folder that is too crowded, too deep or unreadable to be measured."""
+    total = count = 0
+    pending = [(folder, 0)]
+    while pending:
+        path, depth = pending.pop()
+        try:
+            with scandir(path) as entries:
+                for entry in entries:
+                    count += 1
+                    if count > most_files or depth > _MAX_FOLDER_DEPTH:
+                        return UNLIMITED
+                    if entry.is_dir(follow_symlinks=False):
+                        pending.append((entry.path, depth + 1))
+                    else:
+                        total += entry.stat(follow_symlinks=False).st_size
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError:
+            return UNLIMITED
+    return DiskUse(total, count)

@@ -1,0 +1,80 @@
+"""One process that holds a submission, with the first fault that it ran into."""
+
+import signal
+from pathlib import Path
+from time import sleep
+from typing import IO, NoReturn, Protocol
+
+from sandbox.judge.limits.faults import DISK_FULL, Fault, Halt, out_of_memory
+from sandbox.judge.limits.meters import DiskUse, meter_for
+from sandbox.judge.limits.watch import Watch
+from sandbox.wire.frames import Channel
+from sandbox.wire.peer import OUT_OF_MEMORY
+
+
+class Child(Protocol):
+    pid: int
+    reader: IO[bytes]
+    writer: IO[bytes]
+
+    def kill(self) -> None: ...
+
+    def finish(self) -> int:
+        """Ends the process and gives its exit status, negative for a signal."""
+
+
+class Launcher(Protocol):
+    def new_folder(self) -> Path: ...
+
+    def start_student(self, folder: Path, memory_mb: int) -> Child: ...
+
+    def start_plain(self, memory_mb: int) -> tuple[Child, Path]:
+        """Starts a process with pytest configured, and gives it with its new, empty work folder."""
+
+
+class Process:
+    def __init__(self, child: Child, folder: Path, memory_mb: int, disk: DiskUse) -> None:
+        self.fault: Fault | None = None
+        self.channel = Channel(child.reader, child.writer)
+        self._child = child
+        self._memory_mb = memory_mb
+        self._status: int | None = None
+        self.watch = Watch(meter_for(child.pid), self.channel, str(folder), disk, memory_mb, self._trip)
+
+    @property
+    def stopped(self) -> bool:
+        return self._status is not None
+
+    def _trip(self, fault: Fault) -> None:
+        self.fault = self.fault or fault
+        self._child.kill()
+
+    def halt(self, fault: Fault | None) -> NoReturn:
+        """Latches a fault, stops the process and raises. Given None, finds out why the process has gone."""
+        self.fault = self.fault or fault
+        status = self.stop()
+        self.fault = self.fault or self._explain(status)
+        raise Halt(self.fault.text)
+
+    def stop(self) -> int:
+        if self._status is None:
+            self.watch.stop()
+            self._status = self._child.finish()
+        return self._status
+
+    def threads_linger(self) -> bool:
+        """For a process that claims to have one thread. A joined one stays in the kernel for a moment."""
+        for _ in range(100):
+            if self.watch.reading.threads == 1:
+                return False
+            sleep(0.005)
+            self.watch.check()
+        return True
+
+    def _explain(self, status: int) -> Fault:
+        if status == OUT_OF_MEMORY:
+            return out_of_memory(self._memory_mb)
+        if status == -getattr(signal, "SIGXFSZ", 1000):
+            return DISK_FULL
+        how = f"It exited with status {status}." if status >= 0 else f"{signal.strsignal(-status)}."
+        return Fault("crashed", "Your code ended the Python process instead of answering.", how)

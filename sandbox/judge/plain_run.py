@@ -1,0 +1,235 @@
+"""Has a confined process run cases under plain pytest, beside the submission, and holds it to the limits.
+
+The process is given the hidden files only once its public cases are over and their results are in hand.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from itertools import groupby
+from pathlib import PurePosixPath
+from typing import Any
+
+from sandbox.folders import remove_folder, write_files
+from sandbox.judge.bridge.connection import Connection
+from sandbox.judge.bridge.record import read_lines
+from sandbox.judge.bridge.script import module_path, run_script
+from sandbox.judge.bridge.student import cells_to_run, given_up
+from sandbox.judge.bridge.work_folder import files_beside, given_files
+from sandbox.judge.limits.faults import GARBLED, PRINTED_TOO_MUCH, Fault, Halt, out_of_memory
+from sandbox.judge.limits.process import Launcher, Process
+from sandbox.judge.limits.watch import Budget, disk_limit
+from sandbox.judge.suite.collection import Collected
+from sandbox.judge.suite.fixtures import case_seed
+from sandbox.judge.suite.plain_files import Stage, stage_for
+from sandbox.protocol import CaseFacts, PlainJob
+from sandbox.wire import plain_requests as p
+from sandbox.wire.frames import Garbled, TooBig
+from sandbox.wire.kinds import typed
+from sandbox.wire.requests import ChangeFolder, SetVariable
+
+_TEXTS = ("message", "call", "expected", "actual", "difference", "check", "output")
+_MAX_TEXT = 2500
+_MAX_SCRIPTS = 1000
+_PYTESTS_OWN = ("conftest.py", "pytest.ini")
+
+
+class PlainRun:
+    """Serves one submission after another: no test runs in this process, so nothing carries over."""
+
+    def __init__(self, collected: Collected) -> None:
+        self._collected = collected
+        self._suite = collected.suite
+        self._stage = lru_cache(maxsize=16)(
+            lambda positions, folder, public: stage_for(collected, positions, folder, public=public)
+        )
+
+    def run(self, job: PlainJob, launcher: Launcher) -> list[CaseFacts]:
+        self._job, self._launcher = job, launcher
+        self._process: Process | None = None
+        try:
+            public_first = sorted(job["only"], key=self._is_secret)
+            return [
+                facts
+                for secret, positions in groupby(public_first, self._is_secret)
+                for facts in self._run_stage(list(positions), secret)
+            ]
+        finally:
+            self._stop()
+
+    def _is_secret(self, position: int) -> bool:
+        return (
+            self._collected.cases[position]["hidden"]
+            or self._job["plan"]["cases"][position]["needs_hidden_files"]
+        )
+
+    def _run_stage(self, positions: list[int], secret: bool) -> Iterator[CaseFacts]:
+        is_collected, fatal = False, None
+        for position, following in zip(positions, [*positions[1:], None], strict=True):
+            if not fatal and (self._process is None or self._process.stopped or not is_collected):
+                fatal, is_collected = self._collect(secret), True
+            facts = CaseFacts(position=position, verdict="failed", cpu_seconds=0, memory_mb=0, bytes_sent=0)
+            if fault := fatal or self._run_case(facts, following):
+                facts["verdict"], facts["summary"] = fault.verdict, fault.text
+                facts["message"] = fault.text if secret else f"{fault.text} {fault.detail}".strip()
+            yield facts
+
+    def _collect(self, secret: bool) -> Fault | None:
+        plans = self._job["plan"]["cases"]
+        # The same for every submission, whichever of these cases it is to run.
+        cases = [n for n, plan in enumerate(plans) if plan["mode"] in ("checked", "in_process")]
+        chosen = frozenset(position for position in cases if self._is_secret(position) == secret)
+        # A file cannot be imported twice, and what the submission has left in the folder may be in the way.
+        needs_public_file = any(not self._collected.cases[position]["hidden"] for position in chosen)
+        for fresh in (self._process is None or self._process.stopped or needs_public_file, True):
+            if fresh:
+                self._start()
+            stage: Stage = self._stage(chosen, str(self._folder), not secret)
+            with suppress(*[] if fresh else [OSError]):
+                write_files(self._folder, stage.files)
+                break
+        assert self._process is not None
+        spare = max(plans[position]["spare_mb"] for position in chosen)
+        # The tests' own imports count here too.
+        self._process.watch.allow(
+            Budget(self._suite["import_cpu_seconds"], self._suite["import_cpu_seconds"], spare)
+        )
+        with suppress(Halt):
+            if fresh:
+                self._send(self._submit_message(stage))
+            self._ask(p.Collect(stage.tests, stage.compiled), p.Ready)
+        return self._process.fault
+
+    def _start(self) -> None:
+        self._stop()
+        suite, program = self._suite, self._job["program"]
+        child, self._folder = self._launcher.start_plain(suite["memory_mb"])
+        self._disk = disk_limit(self._job["plan"]["folder"], program["files"] | suite["files"])
+        self._process = Process(child, self._folder, suite["memory_mb"], self._disk)
+        # A submission does not get to configure pytest, or to make the folder a package.
+        own = {
+            path: content
+            for path, content in given_files(suite, program).items()
+            if path.startswith("data/")
+            or (PurePosixPath(path).name not in _PYTESTS_OWN and path != "__init__.py")
+        }
+        write_files(self._folder, files_beside(own, suite["files"]))
+
+    def _submit_message(self, stage: Stage) -> p.Submit:
+        program, failures = self._job["program"], self._job["load_failures"]
+        modules = tuple(self._suite["names"])
+        notebooks = [module for module in modules if module_path(module) in program["cells"]]
+        return p.Submit(
+            modules,
+            tuple(path for path in program["files"] if path not in stage.files),
+            tuple((module, tuple(cells_to_run(program, module, failures))) for module in notebooks),
+            tuple(given_up(failures)),
+        )
+
+    def _stop(self) -> None:
+        if self._process:
+            self._process.stop()
+            remove_folder(self._folder)
+            self._process = None
+
+    def _run_case(self, facts: CaseFacts, following: int | None) -> Fault | None:
+        cases, process, seed = self._collected.cases, self._process, self._job["seed"]
+        assert process is not None
+        case, plan = cases[facts["position"]], self._job["plan"]["cases"][facts["position"]]
+        process.watch.allow(Budget(self._suite["test_cpu_seconds"], plan["spare_seconds"], plan["spare_mb"]))
+        test_seed, rng_seed = (case_seed(seed, case["node_id"], purpose) for purpose in ("test", "rng"))
+        with suppress(Halt):
+            request = p.RunCase(
+                case["key"],
+                None if following is None else cases[following]["key"],
+                test_seed,
+                rng_seed,
+                self._job["inspect"],
+            )
+            ended: p.CaseEnded = self._ask(request, p.CaseEnded)
+            process.watch.check()
+            self._take_in(facts, ended)
+            if process.fault or ended.threads != 1 or process.threads_linger():
+                process.stop()
+        facts["cpu_seconds"], facts["memory_mb"] = process.watch.cpu_seconds, process.watch.memory_mb
+        facts["seconds"] = facts["cpu_seconds"] + process.watch.asleep_seconds
+        return process.fault
+
+    def _take_in(self, facts: Any, ended: p.CaseEnded) -> None:
+        """Takes no more from a process that holds hidden files than a student may be told."""
+        assert self._process is not None
+        position = facts["position"]
+        secret, hidden = self._is_secret(position), self._collected.cases[position]["hidden"]
+        facts["touched"] = ended.touched
+        match ended.verdict:
+            case "passed":
+                facts["verdict"] = "passed"
+            case "memory_limit":
+                self._process.halt(out_of_memory(self._suite["memory_mb"]))
+            case "output_limit":
+                self._process.halt(PRINTED_TOO_MUCH)
+            case "error" if not secret:
+                facts["verdict"] = "error"
+        # A hidden case's evidence is for the instructor alone.
+        if facts["verdict"] != "passed" and (hidden or not secret):
+            try:
+                texts = [typed(pair, str, str) for pair in ended.texts]
+                facts |= {name: text[:_MAX_TEXT] for name, text in texts if name in _TEXTS}
+                facts["traceback"] = read_lines(ended.traceback)
+            except (TypeError, ValueError):
+                self._process.halt(GARBLED)
+
+    def _send(self, message: p.PlainMessage) -> None:
+        assert self._process is not None
+        try:
+            self._process.channel.send(p.PLAIN_MESSAGES.flatten(message))
+        except OSError:
+            self._process.halt(None)
+
+    def _ask(self, message: p.PlainMessage, wanted: type) -> Any:
+        process = self._process
+        assert process is not None
+        for _ in range(_MAX_SCRIPTS):
+            self._send(message)
+            try:
+                reply = p.PLAIN_MESSAGES.parse(process.channel.read()[0])
+                process.channel.busy = False
+                if type(reply) is wanted:
+                    return reply
+                if type(reply) is not p.StartScript:
+                    break
+                message = self._run_script(process, reply)
+            except (EOFError, ConnectionError):
+                process.halt(None)
+            except (Garbled, TooBig, TypeError, ValueError, IndexError):
+                break
+        return process.halt(GARBLED)
+
+    def _run_script(self, asking: Process, request: p.StartScript) -> p.ScriptEnded:
+        suite, folder = self._suite, self._folder
+        script = Process(
+            self._launcher.start_student(folder, suite["memory_mb"]), folder, suite["memory_mb"], self._disk
+        )
+        connection = Connection(script, self._collected.lender, str(folder), dict(os.environ))
+        # This process is not in the work folder, and has nothing of its own to pass on.
+        connection.state.changes()
+        connection.events += [
+            ChangeFolder(request.folder),
+            *(SetVariable(*typed(v, str, str)) for v in request.variables),
+        ]
+        try:
+            args = typed(request.args, *[str] * len(request.args))
+            done = run_script(
+                connection,
+                folder,
+                request.module or suite["module"],
+                args,
+                request.stdin,
+                suite["test_cpu_seconds"],
+            )
+        except (Halt, Exception):
+            asking.halt(script.fault or GARBLED)
+        if script.fault:
+            asking.halt(script.fault)
+        return p.ScriptEnded(done.args[0], done.returncode, done.stdout, done.stderr)

@@ -1,0 +1,1 @@
+"""The challenge's tests under pytest: collecting them, their fixtures, and running one case."""

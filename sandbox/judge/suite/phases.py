@@ -1,0 +1,80 @@
+"""Takes one case through pytest's set-up, call and teardown, and tells how it ended."""
+
+import unittest
+import warnings
+from collections.abc import Callable, Generator
+from typing import Any, Literal
+
+import numpy as np
+import pytest
+
+from sandbox.judge import internals
+from sandbox.judge.explanation.failure import Comparison, library_comparison
+
+_SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
+Ending = Literal["passed", "failed", "skipped"]
+OnFailure = Callable[[BaseException, Comparison | None], None]
+
+
+class Phases:
+    """A pytest plugin, registered by making it."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self.has_hooks = config.inipath is not None and config.inipath.name == "pytest.ini"
+        """Whether the suite has settings or a conftest.py, which pytest's whole protocol must honour."""
+        config.pluginmanager.register(self)
+        internals.replace_failure_reports(self._compared)
+        # As under plain pytest, a warning that no test is waiting for is not output.
+        vars(warnings)["showwarning"] = lambda *args, **keywords: None
+
+    def run(self, item: pytest.Item, following: pytest.Item | None, on_failure: OnFailure) -> Ending:
+        """`on_failure` is called for the first failure, before the fixtures are torn down."""
+        self._ending: Ending = "passed"
+        self._called = False
+        self._comparison: Comparison | None = None
+        self._on_failure = on_failure
+        if self.has_hooks or item.get_closest_marker("filterwarnings"):
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+        else:
+            with warnings.catch_warnings():
+                if self._phase(item, "setup"):
+                    self._phase(item, "call")
+                self._phase(item, "teardown", nextitem=following)
+            internals.release_fixtures(item)
+        return "skipped" if self._ending == "passed" and not self._called else self._ending
+
+    def _phase(self, item: pytest.Item, when: Literal["setup", "call", "teardown"], **more: Any) -> bool:
+        """pytest's own protocol, less the report of a phase that plainly passed."""
+        hook = getattr(item.ihook, f"pytest_runtest_{when}")
+        call = pytest.CallInfo.from_call(lambda: hook(item=item, **more), when)
+        self._called |= when == "call"
+        # unittest's failures and xfail marks come to light only as the report is made.
+        if call.excinfo is None and type(item) is pytest.Function and not internals.is_xfail(item):
+            return True
+        return bool(item.ihook.pytest_runtest_makereport(item=item, call=call).passed)
+
+    def _compared(self, operators: list[str], results: list[Any], texts: list[str], values: list[Any]) -> str:
+        for position, result in enumerate(results):
+            if result is False or (isinstance(result, np.ndarray | np.bool) and not result.all()):
+                self._comparison = Comparison(operators[position], *values[position : position + 2])
+                break
+        return texts[0]
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        """Sees set-up, call, teardown and each subtest. The first that does not pass decides."""
+        report = yield
+        self._called |= call.when == "call"
+        if self._ending != "passed" or (
+            report.passed and not call.excinfo and not hasattr(report, "wasxfail")
+        ):
+            return report
+        error = call.excinfo.value if call.excinfo else None
+        if error is None or report.skipped or isinstance(error, _SKIPS):
+            self._ending = "skipped"
+        else:
+            self._ending = "failed"
+            self._on_failure(error, library_comparison(error) or self._comparison)
+        return report

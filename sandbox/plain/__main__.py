@@ -1,0 +1,28 @@
+"""An unconfined plain process, for `check` and `unsafe`: python -m sandbox.plain PACKAGE..."""
+
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from sandbox.own_builtins import protect_from_patches
+
+protect_from_patches()
+
+from sandbox import messages
+from sandbox.judge.suite.settings import Settings
+from sandbox.plain.server import FOR_TESTS, PlainServer, start_pytest
+from sandbox.stdio import take_stdio
+from sandbox.student.offered import Offered
+
+reader, writer = take_stdio()
+offered = Offered(sys.argv[1:], FOR_TESTS)
+
+
+def serve(server: PlainServer) -> NoReturn:
+    offered.preload()
+    messages.send(writer, None)
+    server.serve(reader, writer, offered)
+
+
+folder, settings = messages.receive(reader)
+start_pytest(Settings(*settings), Path(folder), serve)

@@ -1,0 +1,142 @@
+"""The processes that confined ones are forked from.
+
+They have never held a test or a submission, since a fork copies freed memory too. The student zygote has the
+challenge's packages loaded. A plain zygote is forked from it, and has pytest started as well.
+"""
+
+import gc
+import os
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, NamedTuple, NoReturn
+
+from sandbox import messages
+from sandbox.commands import REPLIES, Done, Refused
+from sandbox.messages import MessageTypes
+from sandbox.protocol import SandboxError
+from sandbox.supervisor import processes
+
+if TYPE_CHECKING:
+    from sandbox.student.offered import Offered
+    from sandbox.supervisor.confinement import Confinement
+
+CONFINED = b"!"
+PACKET_BYTES = 1 << 17
+
+
+class Start(NamedTuple):
+    """Forks a confined process, whose channel comes with the message. The reply is its id."""
+
+    folder: str
+    memory_mb: int
+    self_test: bool = False
+
+
+class Finish(NamedTuple):
+    """Ends a process. The reply is its exit status."""
+
+    pid: int
+
+
+class StartPlainZygote(NamedTuple):
+    """Its listening socket comes with the message, and it lasts until that is closed."""
+
+    folder: str
+    settings: list[Any]
+
+
+ZygoteRequest = Start | Finish | StartPlainZygote
+ZYGOTE_REQUESTS: MessageTypes[ZygoteRequest] = MessageTypes(ZygoteRequest)
+Serve = Callable[[IO[bytes], IO[bytes], str], NoReturn]
+
+
+def run_student_zygote(listener: socket.socket, packages: list[str], work_root: Path) -> None:
+    from sandbox.student.offered import Offered
+    from sandbox.student.server import serve
+    from sandbox.supervisor.confinement import Confinement
+
+    try:
+        offered = Offered(packages)
+        confinement = Confinement(offered.paths, work_root)
+    except SandboxError as error:
+        listener.send(REPLIES.pack(Refused(str(error))))
+        return
+    zygote = _Zygote(
+        offered, confinement, lambda reader, writer, folder: serve(reader, writer, folder, offered)
+    )
+    zygote.run(listener)
+
+
+def _run_plain_zygote(listener: int, request: StartPlainZygote, parent: "_Zygote") -> None:
+    parent.offered.withdraw()
+
+    from sandbox.judge.suite.settings import Settings
+    from sandbox.plain.server import FOR_TESTS, PlainServer, start_pytest
+    from sandbox.student.offered import Offered
+
+    offered = Offered(parent.offered.packages, FOR_TESTS)
+    parent.confinement.offer(offered.paths)
+
+    def started(server: PlainServer) -> NoReturn:
+        zygote = _Zygote(
+            offered, parent.confinement, lambda reader, writer, _: server.serve(reader, writer, offered)
+        )
+        try:
+            zygote.run(socket.socket(fileno=listener))
+        finally:
+            os._exit(0)
+
+    start_pytest(Settings(*request.settings), Path(request.folder), started)
+
+
+class _Zygote:
+    def __init__(self, offered: "Offered", confinement: "Confinement", serve: Serve) -> None:
+        from sandbox.supervisor import selftest
+
+        self.offered = offered
+        self.confinement = confinement
+        self._serve = serve
+        self._breaches = selftest.breaches
+        self._zygotes: list[int] = []
+
+    def run(self, listener: socket.socket) -> None:
+        """Serves one connection at a time. When it closes, every process that it started is killed."""
+        self.offered.preload()
+        gc.freeze()
+        gc.enable()
+        facts = {"versions": self.offered.versions, "enforces": self.confinement.enforces}
+        listener.send(REPLIES.pack(Done(facts | {"user": self.confinement.user})))
+        while descriptors := socket.recv_fds(listener, 1, 1)[1]:
+            children: set[int] = set()
+            with socket.socket(fileno=descriptors[0]) as control, suppress(ConnectionError):
+                while (received := socket.recv_fds(control, PACKET_BYTES, 1))[0]:
+                    request = ZYGOTE_REQUESTS.parse(messages.unpack(received[0]))
+                    control.send(messages.pack(self._perform(request, received[1], children)))
+            for pid in children:
+                processes.finish(pid)
+            self._zygotes = [pid for pid in self._zygotes if not os.waitpid(pid, os.WNOHANG)[0]]
+
+    def _perform(self, request: ZygoteRequest, descriptors: list[int], children: set[int]) -> int:
+        if isinstance(request, Finish):
+            children.remove(request.pid)
+            return processes.finish(request.pid)
+        if isinstance(request, Start):
+            pid = processes.fork(partial(self._child, descriptors[0], request), keep=descriptors)
+            children.add(pid)
+        else:
+            pid = processes.fork(partial(_run_plain_zygote, descriptors[0], request, self), keep=descriptors)
+            self._zygotes.append(pid)
+        os.close(descriptors[0])
+        return pid
+
+    def _child(self, channel: int, request: Start) -> None:
+        self.confinement.apply(request.folder, request.memory_mb)
+        os.dup2(1, 2)
+        reader, writer = os.fdopen(channel, "rb"), os.fdopen(channel, "wb", closefd=False)
+        os.write(channel, CONFINED)
+        if not request.self_test:
+            self._serve(reader, writer, request.folder)
+        messages.send(writer, self._breaches(messages.receive(reader)))

@@ -1,0 +1,69 @@
+"""The messages between a judge and a plain process. They hold only atoms and tuples."""
+
+from typing import Any, NamedTuple
+
+from sandbox.messages import MessageTypes
+
+
+class Submit(NamedTuple):
+    """Says where the submission is. Comes first."""
+
+    modules: tuple[str, ...]
+    files: tuple[str, ...]
+    cells: tuple[tuple[str, tuple[tuple[int, str], ...]], ...]
+    unloadable: tuple[str, ...]
+    """Modules that are known to take the process with them."""
+
+
+class Collect(NamedTuple):
+    """Collects test files that have just been put in the folder."""
+
+    paths: tuple[str, ...]
+    compiled: tuple[tuple[str, bytes], ...]
+    """By path, the marshalled code of each file whose assertions pytest would rewrite."""
+
+
+class RunCase(NamedTuple):
+    case: str
+    following: str | None
+    test_seed: int
+    rng_seed: int
+    inspect: bool
+    """Whether to tell if the case mentions the submission."""
+
+
+class ScriptEnded(NamedTuple):
+    path: str
+    status: int
+    stdout: str
+    stderr: str
+
+
+# From the plain process.
+
+
+class Ready(NamedTuple):
+    """The files are collected."""
+
+
+class CaseEnded(NamedTuple):
+    verdict: str
+    texts: tuple[tuple[str, str], ...]
+    """Fields of `CaseFacts`."""
+    traceback: tuple[Any, ...]
+    touched: bool
+    threads: int
+
+
+class StartScript(NamedTuple):
+    """The process may start none itself, so the judge serves its `run_script`."""
+
+    module: str
+    args: tuple[str, ...]
+    stdin: str
+    folder: str
+    variables: tuple[tuple[str, str], ...]
+
+
+PlainMessage = Submit | Collect | RunCase | ScriptEnded | Ready | CaseEnded | StartScript
+PLAIN_MESSAGES: MessageTypes[PlainMessage] = MessageTypes(PlainMessage)

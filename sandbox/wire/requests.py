@@ -1,0 +1,225 @@
+"""The messages between a judge and a student process: requests, and events that ride along with them."""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from sandbox.messages import MessageTypes
+
+
+class Call(NamedTuple):
+    target: Any
+    keywords: tuple[str, ...]
+    """The names of the last `values`."""
+    values: tuple[Any, ...]
+
+    def perform(self) -> Any:
+        split = len(self.values) - len(self.keywords)
+        return self.target(*self.values[:split], **dict(zip(self.keywords, self.values[split:], strict=True)))
+
+
+class Special(NamedTuple):
+    """Calls an operator, or any other special method."""
+
+    target: Any
+    name: str
+    values: tuple[Any, ...]
+
+
+class Get(NamedTuple):
+    target: Any
+    name: str
+
+
+class Set(NamedTuple):
+    target: Any
+    name: str
+    value: Any
+
+
+class Delete(NamedTuple):
+    target: Any
+    name: str
+
+
+class Dir(NamedTuple):
+    target: Any
+
+
+class Copy(NamedTuple):
+    target: Any
+    deep: bool
+
+
+class Await(NamedTuple):
+    target: Any
+
+    def perform(self) -> Any:
+        """Runs it in a loop of its own: the one that may be running in this thread is waiting for us."""
+        import asyncio
+
+        waiting = asyncio._get_running_loop()
+        asyncio._set_running_loop(None)
+        try:
+            return _event_loop(waiting).run_until_complete(self.target)
+        finally:
+            asyncio._set_running_loop(waiting)
+
+
+@lru_cache(maxsize=16)
+def _event_loop(outer: object) -> Any:
+    import asyncio
+
+    return asyncio.new_event_loop()
+
+
+# Only the judge makes these requests.
+
+
+class Value(NamedTuple):
+    """Gives the plain value of an object whose class extends a plain type."""
+
+    target: Any
+
+
+class Source(NamedTuple):
+    target: Any
+
+
+class Defined(NamedTuple):
+    """Gives a module's top-level names."""
+
+    target: Any
+
+
+class Reload(NamedTuple):
+    target: Any
+
+
+class Import(NamedTuple):
+    module: str
+
+
+class RunCell(NamedTuple):
+    module: str
+    path: str
+    number: int
+    source: str
+
+
+class RunScript(NamedTuple):
+    path: str
+    stdin: str
+    args: tuple[str, ...]
+
+
+class Patch(NamedTuple):
+    """Sets an attribute of a library's module, or of a class in it. With no `new` value, deletes it."""
+
+    key: int
+    module: str
+    class_name: str
+    name: str
+    new: tuple[Any, ...]
+
+
+class Unpatch(NamedTuple):
+    key: int
+
+
+class CountThreads(NamedTuple):
+    """Gives the number of Python threads."""
+
+
+class FindLateChanges(NamedTuple):
+    """Tells whether a shared value changed after it had stopped being compared at every turn."""
+
+
+# Only the student process makes these.
+
+
+class Flush(NamedTuple):
+    """Asks nothing, and so delivers the events."""
+
+
+class ReadInput(NamedTuple):
+    by_line: bool
+    size: int | None
+
+
+# Events from the judge.
+
+
+class BeginCase(NamedTuple):
+    seed: int
+
+
+class Seed(NamedTuple):
+    library: str
+    seed: Any
+
+
+class ChangeFolder(NamedTuple):
+    path: str
+
+
+class SetVariable(NamedTuple):
+    name: str
+    value: str | None
+
+
+class SetLogLevel(NamedTuple):
+    logger: str
+    level: int
+
+
+class SetRecursionLimit(NamedTuple):
+    limit: int
+
+
+class FilterWarnings(NamedTuple):
+    filters: tuple[tuple[str, str, str, str], ...]
+    """Action, message pattern, and the category's module and name. The first that matches decides."""
+
+
+class ExpectClasses(NamedTuple):
+    """Names that the challenge asks for. Even a bare named tuple keeps its class if it has one."""
+
+    names: tuple[str, ...]
+
+
+class AnswerWith(NamedTuple):
+    constant: str
+
+
+# Events from the student process.
+
+
+class Printed(NamedTuple):
+    stream: str
+    data: bytes
+
+
+class Warned(NamedTuple):
+    module: str
+    category: str
+    builtin_category: str
+    message: str
+
+
+class Logged(NamedTuple):
+    logger: str
+    level: int
+    message: str
+
+
+ObjectRequest = Call | Special | Get | Set | Delete | Dir | Copy | Await
+Request = (
+    ObjectRequest
+    | (Value | Source | Defined | Reload | Import | RunCell | RunScript)
+    | (Patch | Unpatch | CountThreads | FindLateChanges | Flush | ReadInput)
+)
+Event = (BeginCase | Seed | ChangeFolder | SetVariable | SetLogLevel | SetRecursionLimit | FilterWarnings) | (
+    ExpectClasses | AnswerWith | Printed | Warned | Logged
+)
+REQUESTS: MessageTypes[Request] = MessageTypes(Request)
+EVENTS: MessageTypes[Event] = MessageTypes(Event)
