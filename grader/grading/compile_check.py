@@ -23,7 +23,9 @@ def compiles_in_sandbox(pool: Pool, challenge: Challenge, sources: list[str]) ->
     path = min(path for path in challenge.reference.files if path.endswith(".py"))
     module = path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
     program = Program(files={path: _PROBE.format(sources=sources).encode()}, cells={})
-    facts = pool.run(challenge.suite, RunJob(program=program, seed=0, only=[], plan=Plan(cases=[], folder=None))).facts
+    facts = pool.run(
+        challenge.suite, RunJob(program=program, seed=0, only=[], plan=Plan(cases=[], folder=None))
+    ).facts
     names = set(facts["defined"].get(module, ()))
     if "finished" not in names:
         raise SandboxError("The sandbox could not say whether the submission compiles.")

@@ -101,8 +101,9 @@ class Offered:
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         if path is not None or self._offers(name):
             return None
-        if self.work_folder and (own := PathFinder.find_spec(name, [self.work_folder])):
-            return own
+        inside = [each for each in sys.path if self.work_folder and str(each).startswith(self.work_folder)]
+        if PathFinder.find_spec(name, inside):
+            return None
         offered = ", ".join(["numpy", *self.packages])
         raise ModuleNotFoundError(
             f"No module named {name!r}. This challenge offers the standard library and {offered}. "

@@ -96,7 +96,7 @@ ERRORS = {
         "order",
         "test_second: first passed, then failed",
         {
-            "more": "seen = []\ndef test_first(): seen.append(double(1))\ndef test_second(): assert seen == [double(1)] == [2]"
+            "more": "seen = []\ndef test_first(): assert double(1) == 2 and not seen.append(1)\ndef test_second(): assert seen and double(1) == 2"
         },
     ),
     "seed": (

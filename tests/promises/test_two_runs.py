@@ -169,7 +169,7 @@ def seen():
         start, end = (int(edge, 16) for edge in span.split("-"))
         if rights.startswith("rw"):
             texts.append((ctypes.c_char * (end - start)).from_address(start))
-    pattern = re.compile(b"{SECRET[:4]}" + b"{SECRET[4:]}-([a-z]+)")
+    pattern = re.compile(b"{SECRET[:4]}" + b"{SECRET[4:]}-(checked|exact|other|inputs|reference)")
     return sorted({{found.decode() for text in texts for found in pattern.findall(text)}})
 """
 
