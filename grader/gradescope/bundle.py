@@ -11,6 +11,7 @@ import sandbox
 from grader.challenge.catalog import BUNDLED
 from grader.challenge.model import Challenge
 from grader.formats.wording import count
+from sandbox.host.pythons import DEFAULT_PYTHON
 
 SCRIPTS = ("setup.sh", "run_autograder")
 _DEFAULT_CONTAINER_MB = 768
@@ -22,6 +23,9 @@ def autograder_files(challenge: Challenge) -> dict[str, bytes]:
     # As text, so that a checkout with Windows line ends still gives scripts that bash can run.
     files = {name: Path(__file__).with_name(name).read_text("utf-8").encode() for name in SCRIPTS}
     files["requirements.txt"] = "".join(f"{r}\n" for r in [*_needed(), *challenge.config.packages]).encode()
+    files["python.txt"] = f"{challenge.config.python or DEFAULT_PYTHON}\n".encode()
+    if challenge.config.python:
+        files["python-is-required"] = b""
     files["constraints.txt"] = (_SANDBOX / "requirements.txt").read_bytes()
     files |= {f"challenge/{challenge.name}/{path}": content for path, content in challenge.files.items()}
     return files | dict(_own_source())

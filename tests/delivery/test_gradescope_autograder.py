@@ -21,7 +21,8 @@ NO_LANDLOCK = {
     ],
 }
 # As on Ubuntu 22.04, python3 will not do and python3.11 must be asked for by name.
-SET_UP = "ln -sf /bin/false /usr/bin/python3 && bash /autograder/source/setup.sh"
+# No Python is downloaded, so on a base image that lacks the default one the system's is used.
+SET_UP = "ln -sf /bin/false /usr/bin/python3 && UV_OFFLINE=1 bash /autograder/source/setup.sh"
 RUN = "/autograder/run_autograder >&2 && cat /autograder/results/results.json"
 DOCTOR = f"({RUN}) >&2 && TMPDIR=/var/lib/grader /opt/grader/bin/python -m grader doctor --format json"
 LOOKS_AROUND = """
@@ -67,6 +68,14 @@ def test_the_zip_carries_the_grader_and_one_challenge(cli, autograder, tmp_path)
         assert [name for name in names if name.endswith("test_hidden.py")] == [
             "challenge/alert-report/test_hidden.py"
         ]
+
+
+@pytest.mark.parametrize(("toml", "wanted"), [("", b"3.14\n"), ('python = "3.12"', b"3.12\n")])
+def test_the_zip_names_its_python_and_insists_on_the_challenges(cli, make_challenge, tmp_path, toml, wanted):
+    cli("export", "gradescope", make_challenge("x = 1", toml=toml), "--out", "a.zip")
+    with zipfile.ZipFile(tmp_path / "a.zip") as archive:
+        assert archive.read("python.txt") == wanted
+        assert ("python-is-required" in archive.namelist()) == bool(toml)
 
 
 def test_the_export_says_what_the_assignment_needs(cli, make_challenge):
