@@ -34,8 +34,8 @@ inputs:
     description: For submit, the student's token, from a secret.
     default: ""
   python-version:
-    description: 3.11 or newer.
-    default: "3.12"
+    description: 3.11 or newer. For check and the native sandbox, give the challenge's python if it names one.
+    default: "3.14"
 
 outputs:
   status:
@@ -55,7 +55,7 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v6
       with:
         python-version: ${{ inputs.python-version }}
         update-environment: false

@@ -16,8 +16,8 @@ jobs:
   grade:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
+      - uses: actions/checkout@v6
         with:
           repository: ${{ inputs.repository }}
           token: ${{ secrets.STUDENT_REPOSITORIES }}
@@ -29,7 +29,7 @@ jobs:
           submission: submission
           min-percent: 0
           reports: html=feedback.html
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: feedback

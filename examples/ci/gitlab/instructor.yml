@@ -1,8 +1,8 @@
 # In the instructor's private project, as .gitlab-ci.yml, for runners that start a container for each job.
 # Set the CI/CD variable GRADER_SOURCE to your copy of the grader, as pip takes it: git+https://...
-# Add the challenges' `packages` to the pip line.
+# Add the challenges' `packages` to the pip line. If `python` is set there, take that version's image.
 default:
-  image: python:3.12
+  image: python:3.14
   before_script:
     - pip install --quiet "$GRADER_SOURCE"
     # A job has no Docker, so the sandbox is the native one. On a kernel without Landlock it needs these.
