@@ -11,6 +11,7 @@ import sandbox
 from grader.challenge.catalog import BUNDLED
 from grader.challenge.model import Challenge
 from grader.formats.wording import count
+from sandbox.host.image import dockerfile
 from sandbox.host.pythons import DEFAULT_PYTHON
 
 SCRIPTS = ("setup.sh", "run_autograder")
@@ -48,6 +49,7 @@ def _needed() -> Iterator[str]:
 
 def _own_source() -> Iterator[tuple[str, bytes]]:
     """The installed files, whether they came from a checkout or a wheel."""
+    yield "lib/sandbox/host/Dockerfile", dockerfile().read_bytes()
     for package in (Path(grader.__file__).parent, _SANDBOX):
         for path in package.rglob("*"):
             if path.is_file() and "__pycache__" not in path.parts and not path.is_relative_to(BUNDLED):

@@ -18,19 +18,21 @@ def base_image(python: str | None = None) -> str:
     return template.replace("{python}", python or DEFAULT_PYTHON)
 
 
+def dockerfile() -> Path:
+    """A wheel carries it in this package; a checkout keeps it at its root."""
+    packaged = _PACKAGE / "host/Dockerfile"
+    return packaged if packaged.exists() else _PACKAGE.parent / "Dockerfile"
+
+
 @cache
 def _own_files() -> dict[str, bytes]:
-    # A wheel carries the Dockerfile here; a checkout keeps it at its root.
-    dockerfile = next(
-        path for path in (_PACKAGE / "host/Dockerfile", _PACKAGE.parent / "Dockerfile") if path.exists()
-    )
     paths = [*_PACKAGE.rglob("*.py"), _PACKAGE / "requirements.txt"]
     inside = {
         f"sandbox/{path.relative_to(_PACKAGE).as_posix()}": path
         for path in paths
         if path.parent.name != "host"
     }
-    return {name: path.read_bytes() for name, path in sorted((inside | {"Dockerfile": dockerfile}).items())}
+    return {name: path.read_bytes() for name, path in sorted((inside | {"Dockerfile": dockerfile()}).items())}
 
 
 def build_context(packages: Sequence[str]) -> dict[str, bytes]:

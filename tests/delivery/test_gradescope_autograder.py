@@ -64,6 +64,7 @@ def test_the_zip_carries_the_grader_and_one_challenge(cli, autograder, tmp_path)
             assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111
             assert b"numpy" in archive.read("requirements.txt")
             assert b"ruff" not in archive.read("requirements.txt")
+        assert "lib/sandbox/host/Dockerfile" in names
         assert {"setup.sh", "lib/grader/__main__.py", "lib/sandbox/protocol.py"} <= set(names)
         assert [name for name in names if name.endswith("test_hidden.py")] == [
             "challenge/alert-report/test_hidden.py"
