@@ -26,7 +26,7 @@ def check_work(
     )
     try:
         report = _check(pool, folder, work, question, blank)
-        return note_checked_python(report, folder.config.python).for_student()
+        return note_checked_python(report, folder.manifest.python).for_student()
     except SuiteError as error:
         # Only public tests are here, so the details are no secret.
         raise InputError(
@@ -46,7 +46,7 @@ def _check(
     blank = blank.with_changes(max_score=scheme.max_score, hidden_points=hidden_points)
     if isinstance(work, Rejected):
         return blank.with_changes(message=str(work))
-    if too_new := find_newer_syntax(work, folder.config.python or DEFAULT_PYTHON):
+    if too_new := find_newer_syntax(work, folder.manifest.python or DEFAULT_PYTHON):
         return reporting.forbidden(blank, suite, cases, scheme, too_new, work)
     if folder.config.forbid:
         from grader.submission.forbid import find_forbidden

@@ -8,6 +8,7 @@ from grader.errors import ChallengeError, InputError
 from grader.grading.engine import Grader
 from grader.grading.scoring import Scheme
 from grader.student.manifest import VERSION, Manifest, PublicCase, Worth, fingerprint
+from sandbox.host.pythons import minor_version
 from sandbox.protocol import SandboxError, SuiteError
 
 _CONFTEST = Path(__file__).with_name("plain_pytest.py")
@@ -29,6 +30,7 @@ def handout_files(challenge: Challenge, grader: Grader) -> dict[str, bytes]:
         version=VERSION,
         challenge=challenge.name,
         names=challenge.names,
+        python=_grading_python(challenge, grader),
         cases=[
             PublicCase.model_validate(
                 {k: v for k, v in {**case, **how}.items() if k in PublicCase.model_fields}
@@ -44,6 +46,12 @@ def handout_files(challenge: Challenge, grader: Grader) -> dict[str, bytes]:
     ).with_starter(challenge.starter)
     text = manifest.model_dump_json(indent=1, exclude_unset=True)
     return challenge.starter_files | given | {HANDOUT_FILE: f"{text}\n".encode()}
+
+
+def _grading_python(challenge: Challenge, grader: Grader) -> str | None:
+    if grader.pool.backend == "unsafe":  # Whoever makes this hand-out grades elsewhere.
+        return challenge.config.python
+    return "{}.{}".format(*minor_version(grader.runtime(challenge)["python"]))
 
 
 def local_handout(challenge: Challenge) -> dict[str, bytes]:

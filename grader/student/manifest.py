@@ -47,6 +47,8 @@ class Manifest(Model):
     """Sorted, so that not even their order is told."""
     files: dict[str, str]
     """The fingerprint of each file in the hand-out, the starter aside."""
+    python: str | None = Field(default=None, pattern=r"^3\.\d+$")
+    """What grading uses, if the challenge or the course server that gave this out has settled it."""
     cases: list[PublicCase] = Field(default=[])
     starter: dict[str, Base64Bytes] = Field(default_factory=dict)
     """As it was handed out, since the work folder's copy gets edited."""

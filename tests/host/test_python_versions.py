@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from grader.challenge.model import load_challenge
+from grader.student.handout import handout_files
 from grader.submission.model import Submission
 from grader.submission.newer_syntax import find_newer_syntax
 from grader.submission.syntax import parse
@@ -78,6 +80,12 @@ def test_check_by_default_reads_what_its_python_reads(check):
         assert f"ran on Python {OLDEST}, and grading uses {DEFAULT_PYTHON} by default" in report["notes"][0]
     else:
         assert code == 0
+
+
+def test_a_course_tells_check_which_python_it_grades_on(grader, make_challenge):
+    challenge = load_challenge(make_challenge(DOUBLE, TEST))
+    told = json.loads(handout_files(challenge, grader)["handout.json"])["python"]
+    assert grader.grade(challenge, challenge.reference).provenance.versions["python"].startswith(f"{told}.")
 
 
 def test_newer_syntax_passes_or_the_versions_are_named(grader, make_challenge, solution):
