@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -46,7 +47,11 @@ def call_roll(present: Sequence[Entry], store: Store, options: Options) -> Roll:
 
 
 def _identity(entry: Entry) -> tuple[str, str]:
-    return entry.lms, entry.lms_id or entry.student.casefold()
+    name = entry.student if entry.name.isascii() else entry.name
+    # Earlier versions stored the UTF-8 names of some zips as cp437 reads them.
+    with suppress(UnicodeError):
+        name = name.encode("cp437").decode()
+    return entry.lms, entry.lms_id or fold(name)
 
 
 def _find(wanted: str, entries: Sequence[Entry]) -> str:

@@ -8,13 +8,18 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import takewhile
 from pathlib import Path
+from unicodedata import normalize
 
 from grader.errors import InputError
+from grader.lms.canvas_names import canvas_labels
+from grader.lms.feedback_files import best_canvas_name
 from grader.lms.keys import slug, unique_keys
 from grader.lms.naming import PARSERS, Label, Lms
 from grader.lms.tree import Item, open_tree
+from grader.lms.unknown_download import check_plain_folder
 from grader.submission.clutter import is_clutter
 from grader.submission.code import CODE_ENDING
+from grader.submission.file_names import CANVAS_SUFFIX
 from grader.submission.listing import Member
 from grader.submission.model import Submission
 from grader.submission.reader import read_members
@@ -25,8 +30,8 @@ _Part = tuple[Label, Item]
 # In a plain folder these are a student's work too, though only to be told that it cannot be run.
 _WRONG_FORMAT = re.compile(r"\.(pdf|docx?|odt|pages|rtf|rar|7z|tgz|tar(\.gz)?)$", re.IGNORECASE)
 _ZIP = re.compile(r"\.zip$", re.IGNORECASE)
-_CANVAS_COLLISION = re.compile(r"-\d{1,2}(?=\.(py|ipynb|zip)$)", re.IGNORECASE)
-_RECEIPT_NAME = re.compile(r"[^:\n]*: *(?P<name>.*) \((?P<username>[^()\n]+)\)\s*$", re.MULTILINE)
+_CANVAS_COLLISION = re.compile(rf"{CANVAS_SUFFIX}(?=\.(py|ipynb|zip)$)", re.IGNORECASE)
+_RECEIPT_NAME = re.compile(r"[^:\n]*:\s*(?P<name>.*?) ?\((?P<username>[^()\n]+)\)\s*$", re.MULTILINE)
 _MAX_RECEIPT_BYTES = 1 << 20
 
 
@@ -70,14 +75,16 @@ class Download:
     """Sorted by `student`."""
     unmatched: list[str]
     """Files, folders and links that belong to no student."""
+    warnings: list[str] = field(default_factory=list)
 
 
 @contextmanager
 def open_download(path: Path, lms: Lms | None = None) -> Iterator[Download]:
     """Entries can be loaded, from any thread, until the block ends. `lms` overrides the detection."""
     with open_tree(path) as top:
+        is_guess = lms is None
         lms, items = _recognise(_without_clutter(top), lms, is_zip=not path.is_dir())
-        labels = _plain_labels(items) if lms == "folder" else [PARSERS[lms](item.name) for item in items]
+        labels = _labels(lms, items)
         owners: dict[str, list[_Part]] = {}
         unmatched = []
         for label, item in zip(labels, items, strict=True):
@@ -90,7 +97,16 @@ def open_download(path: Path, lms: Lms | None = None) -> Iterator[Download]:
                 f"{path} holds no submissions. Give an LMS's download, "
                 "or a folder with a .py, .ipynb, .zip or folder for each student."
             )
-        yield Download(lms, _entries(lms, owners), sorted(unmatched))
+        names = [item.name for parts in owners.values() for _, item in parts]
+        warnings = check_plain_folder(names) if lms == "folder" and is_guess else []
+        yield Download(lms, _entries(lms, owners), sorted(unmatched), warnings)
+
+
+def _labels(lms: Lms, items: list[Item]) -> list[Label | None]:
+    if lms == "folder":
+        return _plain_labels(items)
+    names = [item.name for item in items]
+    return canvas_labels(names) if lms == "canvas" else list(map(PARSERS[lms], names))
 
 
 def _without_clutter(items: list[Item]) -> list[Item]:
@@ -119,12 +135,15 @@ def _recognise(items: list[Item], lms: Lms | None, is_zip: bool) -> tuple[Lms, l
 
 
 def _fits(lms: Lms, items: list[Item], forced: bool) -> bool:
-    labels = [(PARSERS[lms](item.name), item) for item in items]
+    labels = list(zip(_labels(lms, items), items, strict=True))
     matched = [label for label, _ in labels if label]
     if forced or not matched:
         return bool(matched)
     # Names such as cs_101_2026_name.py fit Canvas's pattern, but Canvas never gives two files one id.
     if lms == "canvas" and len(matched) >= 2 * len({(label.owner, label.attachment) for label in matched}):
+        return False
+    # In hw_1_ada_2026-09-30-10-00-00_a.py the student's name stands where Blackboard has its word.
+    if len({label.word for label in matched}) > 1:
         return False
     return len(matched) >= sum(_is_work(item) for label, item in labels if not label)
 
@@ -174,15 +193,17 @@ def _latest_attempt(lms: Lms, parts: list[_Part]) -> Entry:
             "Download with the LMS's language set to English, or remove the earlier attempts."
         )
     label = max((label for label, _ in parts), key=lambda it: (it.submitted or datetime.min, it.attachment))
+    is_named = label.lms_id or lms == "moodle"
+    feedback_names = [other.feedback_name for other, _ in parts if other.feedback_name]
     return Entry(
-        student="_".join(filter(None, [slug(label.name), label.lms_id])) if label.lms_id else label.owner,
+        student="_".join(filter(None, [slug(label.name), label.lms_id])) if is_named else label.owner,
         name=label.name,
         lms=lms,
         lms_id=label.lms_id,
         late=label.late,
         submitted=label.submitted,
         attempts=len(attempts),
-        feedback_name=label.feedback_name,
+        feedback_name=best_canvas_name(feedback_names) if lms == "canvas" else label.feedback_name,
         parts=[part for part in parts if part[0].attempt == label.attempt],
     )
 
@@ -204,7 +225,10 @@ def _with_usernames(drafts: dict[str, Entry]) -> dict[str, Entry]:
 def _read_receipt(owner: str, entry: Entry) -> tuple[str, str] | None:
     for receipt in (member for label, item in entry.parts if not label.file for member in item.members()):
         text = receipt.read().decode("utf-8-sig", "replace") if receipt.size < _MAX_RECEIPT_BYTES else ""
-        if (found := _RECEIPT_NAME.match(text[:500])) and owner.endswith(f"_{found['username']}"):
+        # Chinese and Japanese receipts have full-width colons and brackets.
+        if (found := _RECEIPT_NAME.match(normalize("NFKC", text[:500]))) and owner.endswith(
+            f"_{found['username']}"
+        ):
             return found["name"], found["username"]
     return None
 

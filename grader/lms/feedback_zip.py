@@ -6,19 +6,25 @@ from pathlib import Path
 
 from grader.errors import InputError
 from grader.lms.downloads import Entry
+from grader.lms.feedback_files import feedback_file, undated_entry
 from grader.lms.naming import Lms
 
 HOW_TO_UPLOAD: dict[Lms, str] = {
     "canvas": 'In Canvas, open the assignment and choose "Re-Upload Submissions".',
-    "moodle": 'In Moodle, turn on "Feedback files" and choose "Upload multiple feedback files in a zip".',
+    "moodle": (
+        "Upload the grading worksheet first, or Moodle will skip its rows as out of date. "
+        'Then turn on "Feedback files" and choose "Upload multiple feedback files in a zip".'
+    ),
     "brightspace": 'In Brightspace, open the submissions and choose "Add Feedback Files".',
     "blackboard": "Blackboard has no bulk upload of feedback: attach each page, named by username, by hand.",
     "folder": "Each page is named for its student.",
 }
 
 
-def write_feedback_zip(path: Path, entries: Iterable[Entry], pages: Mapping[str, Path]) -> list[str]:
-    """`pages` is each student's HTML file, by `Entry.student`. Returns the students who were left out."""
+def write_feedback_zip(
+    path: Path, entries: Iterable[Entry], pages: Mapping[str, Path], reports: Mapping[str, Path]
+) -> list[str]:
+    """Takes each student's HTML page and JSON report, by `Entry.student`. Returns those who were left out."""
     left_out = []
     unfinished = path.with_name(f".{path.name}.part")
     try:
@@ -27,10 +33,8 @@ def write_feedback_zip(path: Path, entries: Iterable[Entry], pages: Mapping[str,
                 if entry.feedback_name is None or entry.student not in pages:
                     left_out.append(entry.student)
                     continue
-                # A bare ZipInfo has a fixed date, so the same pages make the same zip.
-                info = zipfile.ZipInfo(entry.feedback_name)
-                info.external_attr = 0o100644 << 16
-                archive.writestr(info, pages[entry.student].read_bytes(), zipfile.ZIP_DEFLATED)
+                content = feedback_file(entry.feedback_name, pages[entry.student], reports[entry.student])
+                archive.writestr(undated_entry(entry.feedback_name), content)
         unfinished.replace(path)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}: {error.filename}.") from None

@@ -1,9 +1,8 @@
-"""Fills one column in a copy of the instructor's own Canvas gradebook or Moodle worksheet."""
+"""Fills one column of the instructor's own Canvas gradebook or Moodle worksheet, as a file to import."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from math import floor
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Literal, Self
 from grader.errors import InputError
 from grader.formats.wording import some
 from grader.lms.downloads import Entry
+from grader.lms.matching import IDENTITIES, Matches, Person, Submitter, match
 from grader.lms.naming import Lms
 from grader.lms.sheets import Row, Sheet, fold, read_sheet
 from grader.report import Outcome, Status
@@ -20,7 +20,11 @@ Missing = Literal["blank", "zero"]
 
 _ASSIGNMENT = re.compile(r"(?P<title>.*?) *\((?P<id>\d+)\)", re.DOTALL)
 _PARTICIPANT = re.compile(r"\D+(\d+)")
-_IDENTITIES = ("SIS User ID", "SIS Login ID", "Username", "ID number", "Email address")
+# In the order that Canvas's importer expects.
+_CANVAS_IDENTITY = (
+    *("Student", "LastName", "FirstName", "ID"),
+    *("SIS User ID", "SIS Login ID", "Integration ID", "Root Account", "Section"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,12 +40,24 @@ class Grade:
     lms: Lms = "folder"
     lms_id: str | None = None
     email: str = ""
+    name: str = ""
+    """What the download or the roster calls them. A row with another name is not filled."""
+
+    @classmethod
+    def ungraded(cls, entry: Entry) -> Self:
+        return cls(
+            entry.student, "grader_error", None, 0, lms=entry.lms, lms_id=entry.lms_id, name=entry.name
+        )
 
     @classmethod
     def of(cls, entry: Entry, report: Outcome) -> Self:
         waiting = report.status == "graded" and any(question.score is None for question in report.questions)
-        return cls(
-            entry.student, report.status, report.score, report.max_score, waiting, entry.lms, entry.lms_id
+        return replace(
+            cls.ungraded(entry),
+            status=report.status,
+            score=report.score,
+            max_score=report.max_score,
+            waiting=waiting,
         )
 
 
@@ -59,82 +75,73 @@ class Filled:
 
 
 @dataclass(frozen=True)
-class _Line:
-    row: Row
-    lms_id: str
-    name: str
-
-
-@dataclass(frozen=True)
 class Gradebook:
     lms: Lms
     sheet: Sheet
     column: int
     maximum: Fraction | None
     decimal_mark: str
-    lines: list[_Line]
+    people: list[Person]
+    points_row: Row | None = None
 
     def fill(self, grades: Iterable[Grade], missing: Missing = "blank") -> Filled:
         """`missing` is for those with nothing gradable. It never replaces a grade that is already there."""
-        filled, values = Filled(), {}
-        matched, doubtful = self._match(list(grades), missing, filled)
-        for line in self.lines:
-            grade, cell = matched.get(line.row.line), line.row[self.column]
-            if grade is None:
-                filled.no_submission.append(f"{line.name} ({line.lms_id})")
-            elif reason := _why_no_score(grade, cell):
-                filled.left_alone[grade.student] = reason
-            else:
-                values[line.row.line] = self._scaled(grade, filled)
-            is_missing = line.row.line not in doubtful if grade is None else grade.status == "rejected"
-            if is_missing and missing == "zero" and not cell:
-                values[line.row.line] = "0"
-                filled.left_alone.pop(grade.student if grade else "", None)
+        filled, grades = Filled(), list(grades)
+        matches = self._match(grades, filled)
+        values: dict[int, str] = {}
+        for grade in grades:
+            for person in matches.sure.get(grade.student, ()):
+                cell = person.row[self.column]
+                if grade.status == "rejected" and missing == "zero" and not cell:
+                    values[person.row.line] = "0"
+                elif reason := _why_no_score(grade, cell):
+                    filled.left_alone[grade.student] = reason
+                else:
+                    values[person.row.line] = self._scaled(grade, filled)
+        absent = [person for person in self.people if person not in matches.claimed]
+        if matches.canvas_groups:
+            filled.notes.append(_canvas_groups_note(matches.canvas_groups, missing))
+        else:
+            filled.no_submission = [f"{person.name} ({person.lms_id})" for person in absent]
+            if missing == "zero" and matches.unplaced:
+                filled.notes.append(
+                    f"No row without a submission got a zero, as one may belong to {some(matches.unplaced)}. "
+                    "Name them as the gradebook does, or leave them out."
+                )
+            elif missing == "zero":
+                values |= {person.row.line: "0" for person in absent if not person.row[self.column]}
         if self.maximum is None:
             filled.notes.append(
                 f"{self.sheet.source} gives no maximum for the column, so scores are unscaled."
             )
-        filled.content, filled.written = self.sheet.with_column(self.column, values).encode(), len(values)
+        filled.notes = list(dict.fromkeys(filled.notes))
+        filled.content, filled.written = self._text(values).encode(), len(values)
         return filled
 
-    def _match(
-        self, grades: list[Grade], missing: Missing, filled: Filled
-    ) -> tuple[dict[int, Grade], set[int]]:
-        """Grades by line, and the lines that some unmatched grade might belong to."""
-        by_id: dict[str, set[int]] = {}
-        by_alias: dict[str, set[int]] = {}
-        for line in self.lines:
-            by_id.setdefault(line.lms_id, set()).add(line.row.line)
-            for alias in _aliases(line, self.lms):
-                by_alias.setdefault(alias, set()).add(line.row.line)
-
-        def candidates(grade: Grade) -> set[int]:
-            if grade.lms == self.lms:
-                return by_id.get(grade.lms_id or "", set())
-            # Another LMS's numbers mean other people here.
-            return by_alias.get(fold(grade.student), set()) | by_alias.get(fold(grade.email), set())
-
-        found = [(grade, candidates(grade)) for grade in grades]
-        claims = Counter(line for _, lines in found for line in lines)
-        if grades and not claims:
+    def _match(self, grades: list[Grade], filled: Filled) -> Matches:
+        submitters = [Submitter(g.student, g.name, g.lms, g.lms_id, g.email) for g in grades]
+        matches = match(submitters, self.people, self.lms)
+        if grades and not matches.claimed:
             raise InputError(
                 f"No student in {self.sheet.source} matches a submission, such as {grades[0].student}. "
                 "Download both from the same assignment, or name the submissions by ID or login."
             )
-        matched = {}
-        for grade, lines in found:
-            if len(lines) == 1 and claims[min(lines)] == 1:
-                matched[min(lines)] = grade
-            else:
-                filled.not_in_gradebook.append(grade.student)
-        misnamed = [grade.student for grade, lines in found if not lines and grade.lms != self.lms]
-        if misnamed and missing == "zero":
-            filled.notes.append(
-                f"No row without a submission got a zero, as one may belong to {some(misnamed)}. "
-                "Name them as the gradebook does, or leave them out."
-            )
-            return matched, {line.row.line for line in self.lines} - matched.keys()
-        return matched, claims.keys() - matched.keys()
+        filled.not_in_gradebook = [grade.student for grade in grades if grade.student not in matches.sure]
+        filled.notes += [f"No grade was filled in for {who}: {why}." for who, why in matches.doubts.items()]
+        if matches.doubts:
+            filled.notes.append("Enter such a grade by hand, or correct the name and run this again.")
+        return matches
+
+    def _text(self, values: Mapping[int, str]) -> str:
+        """Canvas imports every cell that differs from today's, blanks too, so it gets only what we filled.
+
+        Moodle skips blanks, and rows that were graded after the worksheet was downloaded.
+        """
+        if self.lms == "moodle":
+            return self.sheet.with_column(self.column, values)
+        columns = [at for at in map(self.sheet.index, _CANVAS_IDENTITY) if at is not None]
+        rows = [person.row for person in self.people if person.row.line in values]
+        return self.sheet.excerpt([*columns, self.column], filter(None, [self.points_row, *rows]), values)
 
     def _scaled(self, grade: Grade, filled: Filled) -> str:
         points = Fraction(str(grade.score))
@@ -152,30 +159,49 @@ def read_gradebook(path: Path, column: str | None = None) -> Gradebook:
 
     A Moodle worksheet in another language than English is known by `column`, the name of its grade column.
     """
-    sheet = read_sheet(path, ["Student", "ID"], ["Identifier", "Grade"], *([[column]] if column else []))
-    if sheet.index("Student") is not None and sheet.index("ID") is not None:
+    canvas = [["Student", "ID"], ["LastName", "FirstName", "ID"]]
+    sheet = read_sheet(path, canvas[0], ["Identifier", "Grade"], canvas[1], *([[column]] if column else []))
+    if any(None not in map(sheet.index, header) for header in canvas):
         return _canvas(sheet, column)
     return _moodle(sheet, column or "Grade")
 
 
 def _canvas(sheet: Sheet, wanted: str | None) -> Gradebook:
     column = _canvas_column(sheet, wanted)
-    lines = [_Line(row, row["ID"], row["Student"]) for row in sheet.rows if row["ID"]]
-    for line in lines:
-        if not line.lms_id.isdecimal():
-            raise line.row.error(f"the ID {line.lms_id!r} is not a whole number. Export the gradebook again.")
+    people = [Person(row, row["ID"], _canvas_name(row)) for row in sheet.rows if row["ID"]]
+    for person in people:
+        if not person.lms_id.isdecimal():
+            raise person.row.error(
+                f"the ID {person.lms_id!r} is not a whole number. Export the gradebook again."
+            )
     # "Points Possible" may be translated. It is then the row above the students that is no posting policy.
     unowned = [row for row in sheet.rows if not row["ID"] and row[column]]
-    top = [row for row in unowned if not lines or row.line < lines[0].row.line]
-    possible = next((row for row in unowned if fold(row["Student"]) == "points possible"), None) or next(
-        (row for row in top if row["Student"] or row[column][0].isdigit()), None
+    top = [row for row in unowned if not people or row.line < people[0].row.line]
+    possible = next((row for row in unowned if fold(_canvas_name(row)) == "points possible"), None) or next(
+        (row for row in top if _canvas_name(row) or row[column][0].isdigit()), None
     )
     if possible is None:
-        return Gradebook("canvas", sheet, column, None, _decimal_mark(sheet, ""), lines)
+        return Gradebook("canvas", sheet, column, None, _decimal_mark(sheet, ""), people)
     if "read only" in fold(possible[column]):
         raise InputError(f"Canvas computes the column {sheet.header[column]} itself. Choose an assignment.")
     maximum = possible.number(column) or None
-    return Gradebook("canvas", sheet, column, maximum, _decimal_mark(sheet, possible[column]), lines)
+    return Gradebook(
+        "canvas", sheet, column, maximum, _decimal_mark(sheet, possible[column]), people, possible
+    )
+
+
+def _canvas_name(row: Row) -> str:
+    return row["Student"] or ", ".join(filter(None, [row["LastName"], row["FirstName"]]))
+
+
+def _canvas_groups_note(groups: list[str], missing: Missing) -> str:
+    note = f"Taken for groups, whose other members Canvas gives the same grade: {some(groups)}."
+    if missing == "zero":
+        note += (
+            " No row without a submission got a zero, since a teammate's would go to the whole group. "
+            'After the import, choose "Set Default Grade" in Canvas.'
+        )
+    return note
 
 
 def _canvas_column(sheet: Sheet, wanted: str | None) -> int:
@@ -184,7 +210,7 @@ def _canvas_column(sheet: Sheet, wanted: str | None) -> int:
     }
     matches = list(assignments)
     if wanted is not None:
-        if fold(wanted) in map(fold, ["Student", "ID", "Section", *_IDENTITIES]):
+        if fold(wanted) in map(fold, [*_CANVAS_IDENTITY, *IDENTITIES]):
             raise InputError(f"The column {wanted} says who a student is. Choose an assignment.")
         matches = [at for at, name in enumerate(sheet.header) if fold(name) == fold(wanted)] or [
             at for at, found in assignments.items() if fold(wanted) in (fold(found["title"]), found["id"])
@@ -202,43 +228,40 @@ def _moodle(sheet: Sheet, wanted: str) -> Gradebook:
     if column is None:
         raise InputError(f"{sheet.source} has no column {wanted!r}. Its columns: {'; '.join(sheet.header)}.")
     identifier = sheet.index("Identifier") or next(at for at, name in enumerate(sheet.header) if name)
-    name = sheet.index("Full name")
-    lines = []
+    name: int | None
+    if sheet.index("Identifier") is None:
+        name, others = identifier + 1, list(range(identifier + 2, column))
+    else:
+        # Marked anonymously, a worksheet has no names.
+        name, others = sheet.index("Full name"), [at for at in [sheet.index("Group")] if at is not None]
+    people = []
     for row in sheet.rows:
         if not (participant := _PARTICIPANT.fullmatch(row[identifier])):
             raise row.error(
                 f'{row[identifier]!r} is not an identifier like "Participant 12". '
                 "Give a Moodle grading worksheet or a Canvas gradebook as it was downloaded."
             )
-        lines.append(_Line(row, participant[1], row[identifier + 1 if name is None else name]))
-    if not lines:
+        people.append(Person(row, participant[1], row[identifier if name is None else name], others))
+    if not people:
         raise InputError(f"{sheet.source} lists no students.")
     maximum_at = sheet.index("Maximum grade")
     maximum_at = column + 1 if maximum_at is None else maximum_at
     if maximum_at >= len(sheet.header) or sheet.index("Grade") not in (None, column):
         raise InputError(f"{sheet.source} has no maximum for {wanted}. Only a grade in points can be filled.")
-    maximum = lines[0].row.number(maximum_at)
-    for line in lines:
-        if line.row.number(maximum_at) != maximum:
-            raise line.row.error(
+    maximum = people[0].row.number(maximum_at)
+    for person in people:
+        if person.row.number(maximum_at) != maximum:
+            raise person.row.error(
                 "the maximum grade differs from the first row's. Download the worksheet again."
             )
     return Gradebook(
-        "moodle", sheet, column, maximum or None, _decimal_mark(sheet, lines[0].row[maximum_at]), lines
+        "moodle", sheet, column, maximum or None, _decimal_mark(sheet, people[0].row[maximum_at]), people
     )
 
 
 def _decimal_mark(sheet: Sheet, maximum: str) -> str:
     marks = re.findall("[.,]", maximum)
     return marks[-1] if marks else "," if sheet.delimiter == ";" else "."
-
-
-def _aliases(line: _Line, lms: Lms) -> set[str]:
-    """What a plain folder or a roster might call this student. Moodle's number is the assignment's own."""
-    identities = [line.row[column] for column in _IDENTITIES]
-    logins = [identity.partition("@")[0] for identity in identities]
-    number = line.lms_id if lms == "canvas" else ""
-    return {fold(alias) for alias in [number, line.name, *identities, *logins] if alias}
 
 
 def _why_no_score(grade: Grade, cell: str) -> str | None:

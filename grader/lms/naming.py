@@ -4,16 +4,19 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from posixpath import splitext
 from typing import Literal
 
 Lms = Literal["folder", "canvas", "moodle", "blackboard", "brightspace"]
 
+ANONYMOUS = "anon"
 _CANVAS_ANONYMOUS = re.compile(r"(?P<late>LATE_)?(?P<name>anon)_(?P<id>[A-Za-z0-9]+)_(?P<rest>.+)")
 _CANVAS = re.compile(r"(?P<name>.*?)_(?P<late>LATE_|late_)?(?P<id>[0-9]+)_(?P<rest>.+)")
+_CANVAS_GROUP = re.compile(r"(?P<name>(?>.*?_[0-9]+(?=_)))_(?P<late>LATE_|late_)?(?P<id>[0-9]+)_(?P<rest>.+)")
 _CANVAS_REST = re.compile(r"(?P<attachment>[0-9]+)_(?P<file>.+)|(?:text|link)\.html")
-_MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>[0-9]+)_assignsubmission_[a-z0-9]+(?:_(?P<file>.*))?")
+_MOODLE = re.compile(r"(?P<name>.*?)(?:_(?P<id>[0-9]+))?_assignsubmission_[a-z0-9]+(?:_(?P<file>.*))?")
 _BLACKBOARD = re.compile(
-    r"(?P<owner>.+?_.+?)_attempt_(?P<time>[0-9]{4}(?:-[0-9]{2}){5})(?:_(?P<file>.+)|\.txt)"
+    r"(?P<owner>.+?_.+?)_(?P<word>[^_\d]+)_(?P<time>[0-9]{4}(?:-[0-9]{2}){5})(?:_(?P<file>.+)|\.txt)"
 )
 _BRIGHTSPACE = re.compile(
     r"(?P<prefix>(?P<owner>(?P<id>[0-9]+)-[0-9]+) ?- (?P<name>.+?) ?- "
@@ -41,20 +44,26 @@ class Label:
     attempt: str = ""
     submitted: datetime | None = None
     attachment: int = 0
+    word: str = ""
+    """Blackboard's "attempt", in the language of whoever downloaded it."""
 
 
-def canvas(name: str) -> Label | None:
-    found = _CANVAS_ANONYMOUS.fullmatch(name) or _CANVAS.fullmatch(name)
+def canvas(name: str, numbered_group: bool = False) -> Label | None:
+    """With `numbered_group`, the first number is taken for the end of a group's name."""
+    if numbered_group:
+        found = None if _CANVAS_ANONYMOUS.fullmatch(name) else _CANVAS_GROUP.fullmatch(name)
+    else:
+        found = _CANVAS_ANONYMOUS.fullmatch(name) or _CANVAS.fullmatch(name)
     if not found or not (rest := _CANVAS_REST.fullmatch(found["rest"])):
         return None
-    # Canvas finds the student by the first two numbers in the name: the user and one of their files.
+    # Canvas finds the student by the user's and the file's id, and shows the feedback under that file's name.
     prefix = name.removesuffix(rest["file"]) if rest["file"] else None
     return Label(
         owner=found["id"],
         name=found["name"],
         lms_id=found["id"],
         file=rest["file"] or rest[0],
-        feedback_name=prefix and f"{prefix}feedback.html",
+        feedback_name=prefix and f"{prefix}feedback{splitext(name)[1].lower()}",
         late=bool(found["late"]),
         attachment=int(rest["attachment"] or 0),
     )
@@ -66,7 +75,9 @@ def moodle(name: str) -> Label | None:
     # Moodle splits at underscores and skips hidden files. Old and new releases both take the flat form.
     shown = found["name"].replace("_", " ").lstrip(".~")
     feedback_name = f"{shown}_{found['id']}_assignsubmission_file_feedback.html"
-    return Label(found["id"], found["name"], found["id"], found["file"] or "", feedback_name)
+    # The default group has no id, and so can be sent no file.
+    owner = found["id"] or found["name"]
+    return Label(owner, found["name"], found["id"], found["file"] or "", found["id"] and feedback_name)
 
 
 def blackboard(name: str) -> Label | None:
@@ -74,7 +85,10 @@ def blackboard(name: str) -> Label | None:
     if not (found := _BLACKBOARD.fullmatch(name)):
         return None
     submitted = _parse_time(found["time"], ["%Y-%m-%d-%H-%M-%S"])
-    return Label(found["owner"], "", None, found["file"] or "", attempt=found["time"], submitted=submitted)
+    file = found["file"] or ""
+    return Label(
+        found["owner"], "", None, file, attempt=found["time"], submitted=submitted, word=found["word"]
+    )
 
 
 def brightspace(name: str) -> Label | None:

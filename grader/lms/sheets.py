@@ -84,14 +84,23 @@ class Sheet:
 
     def with_column(self, index: int, values: Mapping[int, str]) -> str:
         """The file's text with new values, by line, in one column. Every other cell is as it was."""
+        return self._text(self._filled(row, index, values) for row in self._all)
+
+    def excerpt(self, columns: Sequence[int], rows: Iterable[Row], values: Mapping[int, str]) -> str:
+        """The header and these rows, with only these columns. The last column takes the new values."""
+        table = [self.header, *(self._filled(row, columns[-1], values) for row in rows)]
+        return self._text([cells[at] if at < len(cells) else "" for at in columns] for cells in table)
+
+    def _filled(self, row: Row, index: int, values: Mapping[int, str]) -> list[str]:
+        cells = list(row.cells)
+        if row.line in values:
+            cells += [""] * (len(self.header) - len(cells))
+            cells[index] = values[row.line]
+        return cells
+
+    def _text(self, table: Iterable[Sequence[str]]) -> str:
         out = io.StringIO()
-        writer = csv.writer(out, delimiter=self.delimiter, lineterminator=self._newline)
-        for row in self._all:
-            cells = list(row.cells)
-            if row.line in values:
-                cells += [""] * (len(self.header) - len(cells))
-                cells[index] = values[row.line]
-            writer.writerow(cells)
+        csv.writer(out, delimiter=self.delimiter, lineterminator=self._newline).writerows(table)
         return self._bom + out.getvalue()
 
     def _is_data(self, row: Row) -> bool:

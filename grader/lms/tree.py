@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from unicodedata import normalize
 
 from grader.errors import InputError, Rejected
-from grader.submission.listing import ZIP_ERRORS, Member, list_folder, zip_member
+from grader.submission.listing import ZIP_ERRORS, Member, list_folder, zip_member, zipped_name
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +39,7 @@ def open_tree(path: Path) -> Iterator[list[Item]]:
     with archive:
         reader = _ZipReader(archive)
         yield reader.items(
-            [(info.filename.replace("\\", "/").lstrip("/"), info) for info in archive.filelist]
+            [(zipped_name(info).replace("\\", "/").lstrip("/"), info) for info in archive.filelist]
         )
 
 
@@ -51,7 +52,7 @@ def _folder_items(folder: Path) -> list[Item]:
 
 
 def _folder_item(entry: os.DirEntry[str]) -> Item:
-    name, path = entry.name.encode(errors="replace").decode(), Path(entry.path)
+    name, path = normalize("NFC", entry.name.encode(errors="replace").decode()), Path(entry.path)
     if entry.is_dir(follow_symlinks=False):
         return Item(name, True, partial(list_folder, path), partial(_folder_items, path))
     if entry.is_file(follow_symlinks=False):
@@ -71,7 +72,7 @@ class _ZipReader:
         items = []
         folders: dict[str, _Listed] = {}
         for path, info in listed:
-            name, slash, rest = path.removeprefix("./").partition("/")
+            name, slash, rest = normalize("NFC", path).removeprefix("./").partition("/")
             if slash:
                 folders.setdefault(name, []).append((rest, info))
             elif name:

@@ -22,6 +22,13 @@ Participant 2,Student B,student_b@example.org,{},100.00,-\r
 EMPTY = CANVAS.format("", "", "", "")
 
 
+def to_import(*cells):
+    """What Canvas gets: who they are and our column, for the rows that have a new grade."""
+    rows = [line.partition("{}")[0] for line in CANVAS.splitlines()[3:]]
+    filled = "".join(f"{row}{cell}\n" for row, cell in zip(rows, cells, strict=True) if cell)
+    return f"Student,ID,SIS Login ID,Section,HW 1 (71)\n    Points Possible,,,,10.00\n{filled}"
+
+
 def grade(lms_id, score, status="graded", lms="canvas"):
     return Grade(f"s{lms_id}", status, score, 30, lms=lms, lms_id=str(lms_id))
 
@@ -36,11 +43,11 @@ def fill(tmp_path):
 
 
 @pytest.mark.parametrize("column", ["HW 1 (71)", "hw 1", "71"])
-def test_canvas_is_scaled_and_otherwise_unchanged(fill, column):
+def test_canvas_gets_only_our_column_scaled_and_no_cell_that_could_undo_newer_marking(fill, column):
     filled = fill(
         CANVAS.format("1", "", "EX", ""), [grade(1, 20), grade(2, 30), grade(3, 9), grade(9, 9)], column
     )
-    assert filled.content.decode() == CANVAS.format("6.67", "10", "EX", "")
+    assert filled.content.decode() == to_import("6.67", "10", "", "")
     assert filled.not_in_gradebook == ["s9"]
     assert filled.no_submission == ["D, Student (4)"]
     assert filled.left_alone == {"s3": "excused"}
@@ -49,7 +56,7 @@ def test_canvas_is_scaled_and_otherwise_unchanged(fill, column):
 def test_missing_zero_spares_grader_errors_and_existing_grades(fill):
     grades = [grade(1, None, "grader_error"), grade(2, None, "rejected")]
     filled = fill(CANVAS.format("", "", "7", ""), grades, "HW 1", "zero")
-    assert filled.content.decode() == CANVAS.format("", "0", "7", "0")
+    assert filled.content.decode() == to_import("", "0", "", "0")
     assert filled.left_alone == {"s1": "the grader failed"}
 
 
@@ -57,13 +64,13 @@ def test_an_unmarked_manual_question_holds_the_grade_back(fill):
     essay = Question(name="essay", score=None, max_score=5, manual=True)
     report = Report(challenge="c", title="C", status="graded", score=5, max_score=10, questions=[essay])
     filled = fill(EMPTY, [Grade.of(Entry("student_a", "A"), report)], "HW 1", "zero")
-    assert filled.content.decode() == CANVAS.format("", "0", "0", "0")
+    assert filled.content.decode() == to_import("", "0", "0", "0")
 
 
 def test_plain_names_match_only_one_row_each(fill):
     grades = [Grade(name, "graded", 15, 30) for name in ("A, Student", "Student_C")]
     filled = fill(EMPTY, grades, "HW 1", "zero")
-    assert filled.content.decode() == CANVAS.format("", "", "5", "0")
+    assert filled.content.decode() == to_import("", "", "5", "0")
     assert filled.not_in_gradebook == ["A, Student"]
 
 
@@ -81,7 +88,7 @@ def test_a_translated_worksheet_with_decimal_commas(fill):
 
 def test_a_translated_points_possible_row_still_scales(fill):
     filled = fill(EMPTY.replace("Points Possible", "Puntos posibles"), [grade(1, 15)], "HW 1")
-    assert b"student_a,S,5,3.00" in filled.content
+    assert b"student_a,S,5\n" in filled.content
 
 
 def test_without_a_maximum_scores_are_unscaled_and_it_says_so(fill):
@@ -110,7 +117,7 @@ def test_errors(fill, text, column, message):
 def test_no_zero_goes_to_a_row_that_may_be_a_misnamed_submissions(fill):
     grades = [Grade(name, "graded", 15, 30) for name in ("student_a", "studnet_b")]
     filled = fill(EMPTY, grades, "HW 1", "zero")
-    assert filled.content.decode() == CANVAS.format("5", "", "", "")
+    assert filled.content.decode() == to_import("5", "", "", "")
     assert "studnet_b" in filled.notes[0]
     by_id = fill(EMPTY, [grade(1, 15), grade(9, 15)], "HW 1", "zero")
-    assert by_id.content.decode() == CANVAS.format("5", "0", "0", "0")
+    assert by_id.content.decode() == to_import("5", "0", "0", "0")
