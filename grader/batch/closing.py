@@ -72,6 +72,7 @@ class Closing:
 
     def _unplaced(self) -> Iterator[str]:
         """Listed in full, as no file names them."""
+        yield from (f"  {warning}" for warning in self.download.warnings)
         yield from _list("In the download, but no student's", self.download.unmatched)
         yield from _list("Forgotten, as they are not in this download", self.roll.forgotten)
         yield from _list(f"Not in {folder.FEEDBACK_ZIP}, as the LMS takes no file for them", self.not_in_zip)

@@ -77,7 +77,8 @@ class Folder:
     def zip_feedback(self, entries: list[Entry]) -> list[str]:
         """Returns the students for whom the LMS takes no file."""
         pages = {entry.student: self.path / _FEEDBACK.format(entry.student) for entry in entries}
-        return write_feedback_zip(self.path / FEEDBACK_ZIP, entries, pages)
+        reports = {entry.student: self.path / _REPORT.format(entry.student) for entry in entries}
+        return write_feedback_zip(self.path / FEEDBACK_ZIP, entries, pages, reports)
 
 
 def links(student: str) -> dict[str, str]:

@@ -16,7 +16,7 @@ from grader.challenge.model import Challenge
 from grader.errors import InputError
 from grader.formats import class_page
 from grader.grading.engine import Grader
-from grader.lms.downloads import Entry, open_download
+from grader.lms.downloads import open_download
 from grader.lms.gradebook import Filled, Grade, Gradebook, read_gradebook
 from grader.results.adjustments import Mark
 from grader.results.reports import blank_report
@@ -29,7 +29,7 @@ def run_batch(grader: Grader, challenge: Challenge, options: Options, say: Calla
     gradebook = read_gradebook(options.gradebook, options.column) if options.gradebook else None
     with open_download(options.submissions, options.lms) as download:
         if gradebook:
-            gradebook.fill(map(_ungraded, download.entries))  # Refuses another class's gradebook.
+            gradebook.fill(map(Grade.ungraded, download.entries))  # Refuses another class's gradebook.
         blank = blank_report(grader, challenge)
         folder = None if options.dry_run else Folder(options.out)
         if folder:
@@ -105,15 +105,11 @@ def _mark_all(
 def _fill(gradebook: Gradebook, roll: Roll, tally: Tally, options: Options) -> Filled:
     # Someone whom --only left ungraded did hand in, and must not get the zero for missing work.
     graded = {grade.student for grade in tally.grades}
-    ungraded = [_ungraded(entry) for entry in roll.present if entry.student not in graded]
+    ungraded = [Grade.ungraded(entry) for entry in roll.present if entry.student not in graded]
     filled = gradebook.fill(sorted([*tally.grades, *ungraded], key=lambda g: g.student), options.missing)
     filled.left_alone |= {g.student: "not graded yet" for g in ungraded if g.student in filled.left_alone}
     filled.left_alone |= {s: why for s, why in tally.not_final.items() if s in filled.left_alone}
     return filled
-
-
-def _ungraded(entry: Entry) -> Grade:
-    return Grade(entry.student, "grader_error", None, 0, lms=entry.lms, lms_id=entry.lms_id)
 
 
 def _write_class(folder: Folder, closing: Closing, changed: bool) -> None:

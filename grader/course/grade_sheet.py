@@ -54,13 +54,16 @@ class GradeRow(Model):
 
     def for_gradebook(self, email: str) -> Grade:
         if self.status not in FINAL:
-            return Grade(self.student, "graded", self.score, self.max_score, waiting=True, email=email)
+            return Grade(
+                self.student, "graded", self.score, self.max_score, waiting=True, email=email, name=self.name
+            )
         return Grade(
             self.student,
             "rejected" if self.score is None else "graded",
             self.score,
             self.max_score,
             email=email,
+            name=self.name,
         )
 
 
