@@ -1,5 +1,6 @@
 """grader course new|invite|grades|rule|regrade"""
 
+import gc
 import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -112,6 +113,7 @@ def grades(
     Exits with 3 if a grader error holds up some grade.
     """
     check_gradebook_options(gradebook, column, missing)
+    gc.disable()  # A large course makes a million small objects and no cycles: looking for some takes a second.
     with _opened(folder, database_url) as (course, database):
         from grader.course import grade_sheet
         from grader.course.grades import Grades

@@ -102,10 +102,15 @@ class Database:
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else _POSTGRES_LOCK)
             yield connection
 
-    def check_whole(self) -> None:
-        """Reads all of an SQLite file. Writing to a damaged one could destroy what can still be saved."""
+    def check_whole(self, *, reports: bool = True) -> None:
+        """Reads an SQLite file through. Writing to a damaged one could destroy what can still be saved.
+
+        The reports are most of it, and can be made again, so a server need not wait for those to be read.
+        """
+        others = [name for name in ("sqlite_master", *tables.metadata.tables) if name != tables.reports.name]
         with self.reading() as connection:
-            self._check_pages(connection)
+            for table in [None] if reports else others:
+                self._check_pages(connection, table)
 
     def sign(self, *words: str) -> str:
         """A value that cannot be worked out without the course's secret."""
@@ -128,8 +133,9 @@ class Database:
         if self._inode not in (None, status.st_ino):
             raise Damaged("the file was replaced while in use", self.file)
 
-    def _check_pages(self, connection: Connection) -> None:
-        verdict = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar_one() if self.is_sqlite else "ok"
+    def _check_pages(self, connection: Connection, table: str | None = None) -> None:
+        check = f"PRAGMA quick_check({table or 1})"
+        verdict = connection.exec_driver_sql(check).scalars().all()[0] if self.is_sqlite else "ok"
         if verdict != "ok":
             raise Damaged(verdict.splitlines()[-1], self.file)
 
@@ -166,7 +172,12 @@ def _sqlite(url: URL) -> Engine:
     def configure(connection: sqlite3.Connection, record: object) -> None:
         connection.isolation_level = None  # `writing` begins its own transactions.
         # FULL: a receipt must outlive a power cut too.
-        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+        for pragma in (
+            "journal_mode = WAL",
+            "synchronous = FULL",
+            "foreign_keys = ON",
+            "cache_size = -32000",
+        ):
             connection.execute(f"PRAGMA {pragma}")
 
     return engine

@@ -77,7 +77,7 @@ class GradeRows(NamedTuple):
 
 def attempt_numbers(records: Iterable[Record]) -> dict[str | None, int]:
     """By digest, for one student and challenge: the same code is the same attempt."""
-    digests = dict.fromkeys(record.digest for record in records if record.is_attempt)
+    digests = dict.fromkeys([record.digest for record in records if record.is_attempt])
     return {digest: number for number, digest in enumerate(digests, 1)}
 
 

@@ -77,6 +77,7 @@ grades = Table(
     Column("runtime", Text, nullable=False),
     Column("summary", Text, nullable=False),
     Column("kept_summary", Text),
+    sqlite_with_rowid=False,
 )
 reports = Table(
     "reports",

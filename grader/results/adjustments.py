@@ -47,18 +47,16 @@ def attach(rows: Sequence[Mark], known: Sequence[Mark], work: str | None) -> lis
 
     A row is known by its question and points, so mending the wording of a reason does not move it.
     """
-    unclaimed = [mark._replace(reason="") for mark in known if mark.work is not None]
-    for row in rows:
-        if row._replace(reason="") in unclaimed:
-            unclaimed.remove(row._replace(reason=""))
+    unclaimed = [(mark.question, mark.points, mark.work) for mark in known if mark.work is not None]
+    for question, points, _, named in rows:
+        if (question, points, named) in unclaimed:
+            unclaimed.remove((question, points, named))
     attached = []
-    for row in rows:
-        if row.work is None:
-            earlier = next((mark for mark in unclaimed if mark[:2] == row[:2]), None)
-            if earlier:
-                unclaimed.remove(earlier)
-            row = row._replace(work=earlier.work if earlier else work)
-        attached.append(row)
+    for question, points, reason, named in rows:
+        if named is None:
+            at = next((n for n, mark in enumerate(unclaimed) if mark[:2] == (question, points)), None)
+            named = work if at is None else unclaimed.pop(at)[2]
+        attached.append(Mark(question, points, reason, named))
     return attached
 
 

@@ -33,8 +33,9 @@ def read_adjustments(path: Path, students: Iterable[str], blank: Report) -> Adju
     columns = [sheet.index(name) for name in _COLUMNS]
     found = AdjustmentsFile()
     lines: dict[tuple[str, str, str | None], int] = {}
+    numbers: dict[str, float] = {}
     for row in sheet.rows:
-        name, question, points, reason, work = ("" if at is None else row[at] for at in columns)
+        name, question, points, reason, work = ["" if at is None else row[at] for at in columns]
         alike = known.get(fold(name), [])
         if name not in alike and len(alike) != 1:
             suggest = len(found.strangers) < _MOST_SUGGESTIONS
@@ -42,8 +43,10 @@ def read_adjustments(path: Path, students: Iterable[str], blank: Report) -> Adju
             continue
         student = name if name in alike else alike[0]
         try:
-            mark = Mark(question or None, _points(row, points, reason), reason, work.lower() or None)
-            mark = _fitted(row, mark, blank)
+            _check_cells(row, points, reason)
+            if points not in numbers:
+                numbers[points] = float(row.number("points"))
+            mark = _fitted(row, Mark(question or None, numbers[points], reason, work.lower() or None), blank)
             first = lines.setdefault((student, mark.question or "", mark.work), row.line)
             if mark.question and first != row.line:
                 raise row.error(f"line {first} already sets {mark.question} for {student}. Keep one.")
@@ -59,13 +62,12 @@ def _no_such_student(row: Row, name: str, known: Mapping[str, list[str]]) -> str
     return str(row.error(f"there is no student {name!r}. {advice}"))
 
 
-def _points(row: Row, points: str, reason: str) -> float:
+def _check_cells(row: Row, points: str, reason: str) -> None:
     row.check_width()
     if row.sheet.delimiter == "," and reason.isdecimal() and points.lstrip("+-").isdecimal():
         raise row.error(
             f"{points},{reason} may be one number. Write {points}.{reason}, or a reason in words."
         )
-    return float(row.number("points"))
 
 
 def _fitted(row: Row, mark: Mark, blank: Report) -> Mark:

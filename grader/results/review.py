@@ -8,7 +8,7 @@ from typing import NamedTuple
 from grader.errors import InputError
 from grader.formats.wording import disagreement
 from grader.report import Case, Report
-from grader.results.adjustments import Mark, Stale, apply, stale_marks
+from grader.results.adjustments import NONE_STALE, Mark, Stale, apply, stale_marks
 from grader.results.points import share
 from grader.results.rulings import Decision, Ruling, apply_rulings
 
@@ -29,6 +29,8 @@ class Decisions(NamedTuple):
 
     def stale(self, results: Mapping[str, "Reviewed"]) -> Stale:
         """The marks that are not for all of `results`, by work: what counts, and what is next to mark."""
+        if all(mark.is_for(work) for mark in self.marks for work in results):
+            return NONE_STALE
         found = [stale_marks(self.marks, work, result.automatic) for work, result in results.items()]
         still_open = tuple(dict.fromkeys(mark for stale in found for mark in stale.open))
         # A mark that is applied to the one has not been overtaken by the other.

@@ -46,7 +46,7 @@ def serve(
         # Requests that arrive while the challenges load wait here, and a second server fails early.
         listener = stack.enter_context(_listen(host, port))
         database = stack.enter_context(Database.of_course(folder, database_url))
-        database.check_whole()
+        database.check_whole(reports=False)
         library, queue = Library(database, folder / "challenges"), Queue(database)
         course.check_names(retired=library.digests())
         bells = []

@@ -60,6 +60,7 @@ def _split_grades() -> None:
         Column("score", Double),
         Column("kept_summary", Text),
         *_required(version=Text, runtime=Text, status=Text, max_score=Double, recorded=Double, summary=Text),
+        sqlite_with_rowid=False,
     )
     reports = op.create_table("reports", _submission(), *_required(report=Text), Column("kept", Text))
     for rows in _first_grades():
