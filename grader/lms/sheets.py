@@ -156,7 +156,8 @@ def format_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def _cell(value: object) -> str:
     if isinstance(value, str):
         # Where the list separator is a semicolon, a spreadsheet starts a new cell after each one.
-        value = re.sub(r"(?<=[;\t])(?=[ \"]*[=+\-@])", "'", value)
+        if ";" in value or "\t" in value:
+            value = re.sub(r"(?<=[;\t])(?=[ \"]*[=+\-@])", "'", value)
         return f"'{value}" if _FORMULA.match(value) else value
     if isinstance(value, float):
         return repr(value + 0.0).removesuffix(".0")
