@@ -108,7 +108,6 @@ def _fill(gradebook: Gradebook, roll: Roll, tally: Tally, options: Options) -> F
     ungraded = [Grade.ungraded(entry) for entry in roll.present if entry.student not in graded]
     filled = gradebook.fill(sorted([*tally.grades, *ungraded], key=lambda g: g.student), options.missing)
     filled.left_alone |= {g.student: "not graded yet" for g in ungraded if g.student in filled.left_alone}
-    filled.left_alone |= {s: why for s, why in tally.not_final.items() if s in filled.left_alone}
     return filled
 
 

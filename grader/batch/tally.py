@@ -1,7 +1,6 @@
 """What is kept of each student until the class is done. No report is, so memory stays small."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from grader.batch.attention import Concern, concerns
 from grader.batch.folder import links
@@ -22,8 +21,6 @@ class Tally:
     def __init__(self, title: str, questions: Sequence[str]) -> None:
         self.summary = ClassSummary(title)
         self.grades: list[Grade] = []
-        self.not_final: dict[str, str] = {}
-        """Why, for each student whose score a person has yet to settle."""
         self.changes: list[Change] = []
         self.concerns: dict[Concern, dict[str, str]] = {}
         self.with_feedback: list[Entry] = []
@@ -38,9 +35,9 @@ class Tally:
         student = entry.student
         name = "" if entry.name == student else entry.name
         self.summary.add(report, student, name=name, late=entry.late, links=links(student))
-        if why := why_not_final(marked.record.reviewed, marked.record.stale):
-            self.not_final[student] = why
-        self.grades.append(replace(Grade.of(entry, report), waiting=bool(why)))
+        self.grades.append(
+            Grade.of(entry, report, why_not_final(marked.record.reviewed, marked.record.stale))
+        )
         self.graded_now += marked.graded_now
         self.seen_before += marked.task.history.settled is not None
         self.failures += marked.failure is not None or report.status == "grader_error"

@@ -113,7 +113,8 @@ def grades(
     Exits with 3 if a grader error holds up some grade.
     """
     check_gradebook_options(gradebook, column, missing)
-    gc.disable()  # A large course makes a million small objects and no cycles: looking for some takes a second.
+    # A large course makes a million small objects and no cycles. Looking for some would take a second.
+    gc.disable()
     with _opened(folder, database_url) as (course, database):
         from grader.course import grade_sheet
         from grader.course.grades import Grades

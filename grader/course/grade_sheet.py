@@ -17,7 +17,7 @@ from grader.course.database import Database
 from grader.course.folder import Course
 from grader.course.grades import Grades
 from grader.course.library import Version
-from grader.course.standing import FINAL, Standing, Status
+from grader.course.standing import Standing, Status
 from grader.course.tables import submissions
 from grader.errors import InputError
 from grader.formats.wording import count
@@ -53,15 +53,12 @@ class GradeRow(Model):
     )
 
     def for_gradebook(self, email: str) -> Grade:
-        if self.status not in FINAL:
-            return Grade(
-                self.student, "graded", self.score, self.max_score, waiting=True, email=email, name=self.name
-            )
         return Grade(
             self.student,
             "rejected" if self.score is None else "graded",
             self.score,
             self.max_score,
+            waiting=self.note or None,
             email=email,
             name=self.name,
         )
@@ -102,11 +99,10 @@ def fill_gradebook(
     """The filled copy, and remarks on it."""
     grades = [row.for_gradebook(course.roster[row.student].email) for row in rows if row.status != "missing"]
     filled = read_gradebook(path, column).fill(grades, missing)
-    notes = {row.student: row.note for row in rows}
     return filled.content, [
         f"Filled in {count(filled.written, 'grade')}.",
         *(f"{student} has no row of their own in the gradebook." for student in filled.not_in_gradebook),
-        *(f"{id} was left as it was: {notes.get(id) or why}." for id, why in filled.left_alone.items()),
+        *(f"{id} was left as it was: {why}." for id, why in filled.left_alone.items()),
         *filled.notes,
     ]
 

@@ -19,7 +19,6 @@ from grader.results.rulings import Decision
 from grader.results.work import NO_WORK
 
 Status = Literal["graded", "missing", "rejected", "queued", "grader_error", "under_review", "unmarked"]
-FINAL = ("graded", "missing", "rejected")
 _UNSCORED = {"queued": "an upload is still in the queue", "grader_error": "the grader failed"}
 
 

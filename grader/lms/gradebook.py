@@ -35,8 +35,8 @@ class Grade:
     status: Status
     score: float | None
     max_score: float
-    waiting: bool = False
-    """A manual question has no points yet."""
+    waiting: str | None = None
+    """Why the score is not final. Then the cell is left alone."""
     lms: Lms = "folder"
     lms_id: str | None = None
     email: str = ""
@@ -50,8 +50,7 @@ class Grade:
         )
 
     @classmethod
-    def of(cls, entry: Entry, report: Outcome) -> Self:
-        waiting = report.status == "graded" and any(question.score is None for question in report.questions)
+    def of(cls, entry: Entry, report: Outcome, waiting: str | None) -> Self:
         return replace(
             cls.ungraded(entry),
             status=report.status,
@@ -92,7 +91,7 @@ class Gradebook:
         for grade in grades:
             for person in matches.sure.get(grade.student, ()):
                 cell = person.row[self.column]
-                if grade.status == "rejected" and missing == "zero" and not cell:
+                if grade.status == "rejected" and missing == "zero" and not cell and not grade.waiting:
                     values[person.row.line] = "0"
                 elif reason := _why_no_score(grade, cell):
                     filled.left_alone[grade.student] = reason
@@ -267,8 +266,8 @@ def _decimal_mark(sheet: Sheet, maximum: str) -> str:
 def _why_no_score(grade: Grade, cell: str) -> str | None:
     if fold(cell) in ("ex", "excused"):
         return "excused"
+    if grade.waiting:
+        return grade.waiting
     if grade.status == "rejected":
         return "nothing gradable was handed in"
-    if grade.score is None:
-        return "the grader failed"
-    return "a manual question has no points yet" if grade.waiting else None
+    return "the grader failed" if grade.score is None else None

@@ -49,7 +49,7 @@ def attach(rows: Sequence[Mark], known: Sequence[Mark], work: str | None) -> lis
     """
     unclaimed = [(mark.question, mark.points, mark.work) for mark in known if mark.work is not None]
     for question, points, _, named in rows:
-        if (question, points, named) in unclaimed:
+        if named is not None and (question, points, named) in unclaimed:
             unclaimed.remove((question, points, named))
     attached = []
     for question, points, reason, named in rows:

@@ -23,7 +23,9 @@ def work_id(members: Iterable[Member], code: str) -> str:
     try:
         files = unpack(members).files
     except Rejected:
-        return NO_WORK
+        if not code:
+            return NO_WORK
+        files = {}  # The reader left out what clashes here, such as an LMS's earlier versions of a file.
     digests = sorted(hashlib.sha256(_content(path, data)).digest() for path, data in files.items())
     # The letter keeps a spreadsheet from reading it as a number.
     return "w" + hashlib.sha256(b"".join([code.encode(), *digests])).hexdigest()[:20]

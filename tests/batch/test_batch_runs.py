@@ -431,3 +431,11 @@ def test_a_mark_written_before_a_new_download_does_not_cap_the_new_work(course):
     (course.submissions / "same.py").write_text(RIGHT)
     assert course.run(adjustments=course.sheet("student,question,points\nsame,q,1.5\n"))["same"] == "4"
     assert "no longer applies: q = 1.5" in course.rows()["same"]["note"]
+
+
+def test_marked_work_that_is_replaced_by_nothing_gradable_gets_no_zero_in_silence(canvas, write_tree):
+    canvas.submissions = write_tree({"student_11_901_solution.py": SAME})
+    canvas.run(adjustments=canvas.sheet("student,question,points\nstudent_11,,1\n"))
+    canvas.submissions = write_tree({"student_11_902_essay.pdf": "%PDF"})
+    canvas.run(gradebook=canvas.sheet(CANVAS_BOOK), missing="zero")
+    assert ",11," not in (canvas.out / "gradebook-filled.csv").read_text()

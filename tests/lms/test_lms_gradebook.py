@@ -4,6 +4,8 @@ from grader.errors import InputError
 from grader.lms.downloads import Entry
 from grader.lms.gradebook import Grade, read_gradebook
 from grader.report import Question, Report
+from grader.results.adjustments import Stale
+from grader.results.review import review, why_not_final
 
 CANVAS = """\
 Student,ID,SIS Login ID,Section,HW 1 (71),HW 2 (72),Final Score
@@ -63,7 +65,12 @@ def test_missing_zero_spares_grader_errors_and_existing_grades(fill):
 def test_an_unmarked_manual_question_holds_the_grade_back(fill):
     essay = Question(name="essay", score=None, max_score=5, manual=True)
     report = Report(challenge="c", title="C", status="graded", score=5, max_score=10, questions=[essay])
-    filled = fill(EMPTY, [Grade.of(Entry("student_a", "A"), report)], "HW 1", "zero")
+    filled = fill(
+        EMPTY,
+        [Grade.of(Entry("student_a", "A"), report, why_not_final(review(report, [], {}), Stale()))],
+        "HW 1",
+        "zero",
+    )
     assert filled.content.decode() == to_import("", "0", "0", "0")
 
 

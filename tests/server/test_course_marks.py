@@ -7,7 +7,7 @@ import pytest
 from served import RIGHT, Served, eventually, from_now, rows_of
 from unserved import TWO_QUESTIONS, WITH_ESSAY, code, notebook
 
-BOOK = "Student,ID,SIS Login ID,C (7)\nPoints Possible,,,12\nA,11,s000,{}\nB,12,s001,{}\n"
+BOOK = "Student,ID,SIS Login ID,C (7)\nPoints Possible,,,12\nA,11,s000,\nB,12,s001,\n"
 
 
 def test_a_notebook_with_new_text_or_plots_is_stored_and_counts(unserved):
@@ -166,9 +166,9 @@ def test_a_gradebook_gets_no_score_that_a_person_must_look_at(unserved, cli, tmp
     course.hand_in(code(0, 0))
     course.adjust("s000,,2,Effort\ns001,,lots,")
     newer = course.hand_in(code(1, 0))
-    (tmp_path / "book.csv").write_text(BOOK.format("", ""))
+    (tmp_path / "book.csv").write_text(BOOK)
     done = cli("course", "grades", course.folder, "--gradebook", "book.csv", "--missing", "zero")
-    assert done.stdout.endswith("s000,\nB,12,s001,\n")
+    assert done.returncode == 0 and "s000" not in done.stdout and "s001" not in done.stdout
     assert "s000 was left as it was: the work changed after it was marked" in done.stderr
     assert (
         f"total +2; the new receipt is {newer}" in done.stderr and "line 3: points is 'lots'" in done.stderr
