@@ -6,6 +6,7 @@ Every name stays on its line and in its scope, except in type parameters, which 
 import keyword
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from grader.submission.tokens import Token, read_tokens
 
@@ -15,6 +16,7 @@ _NAMED_CHARACTER = re.compile(r"\\N\{[\w -]*\}")
 _END = Token("newline", "")
 
 
+@lru_cache(maxsize=8)  # The choice of file, the imports and `forbid` each ask for it.
 def as_older_python(source: str) -> str:
     statement: list[Token] = []
     texts = []
@@ -32,13 +34,14 @@ class _Statement:
 
     def __init__(self, tokens: list[Token]) -> None:
         self._tokens: list[Token] = []
-        self._spaces = [""]
+        spaces: list[list[str]] = [[]]
         for token in tokens:
             if token.kind == "space":
-                self._spaces[-1] += token.text
+                spaces[-1].append(token.text)
             else:
                 self._tokens.append(token)
-                self._spaces.append("")
+                spaces.append([])
+        self._spaces = ["".join(texts) for texts in spaces]
         self._texts = [token.text for token in self._tokens]
 
     def rewritten(self) -> str:

@@ -83,7 +83,8 @@ class _Choice:
         if given:
             imported = ImportGraph(self._sources).imported_by(given)
             spare = [path for path in spare if path not in imported]
-        paths = [path for path in spare if self._fits(path, module, missing)]
+        wanted = {m: self._starter.wanted_in(m, self._code.get(path or "")) for m, path in missing.items()}
+        paths = [path for path in spare if self._fits(path, module, wanted)]
         if given and not paths and len(self._to_write) == 1 and is_blank(self._code[given]):
             # A script defines no name to know it by, and a blank starter earns nothing anyway.
             paths = [path for path in spare if not imports_any(self._sources[path], [module])]
@@ -95,14 +96,12 @@ class _Choice:
             )
         return choice
 
-    def _fits(self, path: str, module: str, missing: Mapping[str, str | None]) -> bool:
+    def _fits(self, path: str, module: str, wanted: Mapping[str, set[str]]) -> bool:
         """Whether the file defines some of this module's names, and no larger share of another's."""
         if self._code[path].is_unreadable:
             return True
-        defined, shares = defined_names(self._code[path]), {}
-        for other, given in missing.items():
-            wanted = self._starter.wanted_in(other, self._code.get(given or ""))
-            shares[other] = len(wanted & defined) / (len(wanted) or 1)
+        defined = defined_names(self._code[path])
+        shares = {other: len(names & defined) / (len(names) or 1) for other, names in wanted.items()}
         return 0 < shares[module] == max(shares.values())
 
 

@@ -13,6 +13,8 @@ CANVAS_SUFFIX = r"-(?:\d{1,2}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
 _RENAMED = re.compile(rf"(?P<stem>.+?)(?:{CANVAS_SUFFIX}| ?\(\d{{1,2}}\))(?P<ending>(?:\.\w+)*)")
 # Windows writes a zip's names in the machine's code page, and does not say which.
 _CODE_PAGES = ("cp850", "cp852", "cp857", "cp866", "cp737", "cp932", "cp936", "cp949", "cp950")
+# Each name is looked for in all the code, so this bounds the one times the other.
+_MAX_SEARCHED = 40_000_000
 
 
 def restore_names(
@@ -22,7 +24,8 @@ def restore_names(
     taken = {"/".join(path.split("/")[:n]) for path in paths for n in range(1, path.count("/") + 2)}
     restored = {}
     copies: dict[str, list[str]] = {}
-    for path in sorted(paths, key=lambda path: (len(path), path)):
+    suspects = [path for path in paths if not path.isascii() or _RENAMED.fullmatch(posixpath.basename(path))]
+    for path in sorted(suspects, key=lambda path: (len(path), path))[: _MAX_SEARCHED // (len(code) + 1)]:
         spelt = "/".join(_as_spelt(part, code) for part in path.split("/"))
         if spelt not in taken:
             restored[path] = spelt

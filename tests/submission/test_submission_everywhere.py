@@ -26,6 +26,10 @@ UPLOADS = {
     "renamed, and helper left out": {"hw.py": WORK},
     "renamed data": {"solution.py": READS.format("k.csv"), "k-1.csv": "2"},
     "decomposed name": {"solution.py": READS.format("été.txt"), normalize("NFD", "été.txt"): "2"},
+    "helper named like a standard module": {
+        "solution.py": "import numbers\n\ndef double(x):\n    return numbers.TWO * x\n",
+        "numbers.py": "TWO = 2\n",
+    },
 }
 
 
