@@ -71,7 +71,7 @@ def _twin(path: Path) -> Path | None:
 
 
 def _renamed_work(folder: Path, handout: Mapping[str, bytes], starter: list[str]) -> list[str]:
-    """A fresh starter beside work under another name would be graded in its place."""
+    """Work under another name gets no fresh starter beside it, which would only confuse."""
     if any((folder / name).exists() for name in starter if CODE_ENDING.search(name)):
         return []
     code = (path.name for path in folder.iterdir() if CODE_ENDING.search(path.name))
