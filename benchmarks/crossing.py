@@ -11,7 +11,7 @@ import click
 from grader import Grader, load_challenge
 from grader.cli.options import sandbox_option
 from sandbox.host.pool import Choice
-from sandbox.protocol import RunJob
+from sandbox.protocol import CasePlan, Plan, RunJob
 
 _REFERENCE = """
 import numpy as np
@@ -72,7 +72,11 @@ def main(sandbox: Choice) -> None:
         for name, text in files.items():
             Path(folder, name).write_text(text, encoding="utf-8")
         challenge = load_challenge(folder)
-        ran = grader.pool.run(challenge.suite, RunJob(program=challenge.reference.program, seed=0))
+        plan = CasePlan(mode="unchecked", allowed=None, needs_hidden_files=False, spare_seconds=0, spare_mb=0)
+        job = RunJob(
+            program=challenge.reference.program, seed=0, plan=Plan(cases=[plan] * len(cases), folder=None)
+        )
+        ran = grader.pool.run(challenge.suite, job)
     for name, case in zip(_MEASURES, ran.facts["cases"], strict=True):
         click.echo(f"{1000 * float(case['message']):9.3f} ms  {name}")
 

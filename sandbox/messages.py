@@ -24,14 +24,14 @@ class MessageTypes(Generic[M]):
             for cls in self._types
         ]
 
-    def flatten(self, message: M) -> tuple[Any, ...]:
-        return self._numbers[type(message)], *message
+    def flatten(self, message: M) -> list[Any]:
+        return [self._numbers[type(message)], *message]
 
     def parse(self, parts: Sequence[Any]) -> M:
         """Raises TypeError or IndexError unless each field is exactly of its annotated class."""
-        if type(number := parts[0]) is not int:
+        if type(number := parts[0]) is not int or len(parts) - 1 != len(self._types[number]._fields):
             raise TypeError("not a message")
-        message: M = self._types[number](*parts[1:])
+        message: M = tuple.__new__(self._types[number], parts[1:])
         for at, classes in self._checks[number]:
             if type(message[at]) not in classes:
                 raise TypeError(f"a field of {type(message).__name__} has the wrong type")

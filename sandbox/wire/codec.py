@@ -15,6 +15,7 @@ from sandbox.wire.links import Link, Links
 
 ATOMS = frozenset({type(None), bool, int, float, str, bytes})
 SEEN, BLOB = 1, 2
+TUPLE = BY_TYPE[tuple].tag
 FOREIGN_TAGS = range(3, 10)
 _FIRST_PANDAS_TAG = 100
 _MANY_ITEMS = 20_000
@@ -117,6 +118,8 @@ class Encoder:
 
     def _node(self, value: Any, depth: int) -> Any:
         cls: type = type(value)
+        if cls is tuple:
+            return TUPLE, self.parts(value, depth) if value else ()
         kind = BY_TYPE.get(cls)
         if kind is None:
             if cls is np.ndarray:
@@ -166,6 +169,8 @@ class Decoder:
 
     def _value(self, node: tuple[Any, Any], depth: int) -> Any:
         tag, nodes = node
+        if tag == TUPLE:
+            return tuple(self.parts(nodes, depth))
         kind = BY_TAG.get(tag)
         if kind is None:
             if tag in FOREIGN_TAGS:

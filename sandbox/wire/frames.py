@@ -108,7 +108,8 @@ class Channel:
         body = self._packer.pack(tree)
         blob_bytes = sum(map(len, blobs))
         _check_size(len(body), blob_bytes)
-        return _HEADER.pack(_MAGIC, self.turn, len(body), blob_bytes) + body, len(body) + blob_bytes
+        self.last_size = len(body) + blob_bytes
+        return _HEADER.pack(_MAGIC, self.turn, len(body), blob_bytes) + body, self.last_size
 
     def write(self, start: bytes, blobs: Sequence[memoryview]) -> None:
         self.waiting = True

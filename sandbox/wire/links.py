@@ -115,6 +115,10 @@ class Links:
     def add(self, new: list[Link], size: int, *, request: bool, received: bool) -> int:
         """Takes in the values that one message carried for the first time. Gives the first one's number."""
         first = self.next_number
+        if not new:
+            if request:
+                self._calls.append((first, new))
+            return first
         self.next_number += len(new)
         small = is_small(len(new), size)
         if request:
@@ -148,16 +152,27 @@ class Links:
     def answering(self) -> dict[int, int]:
         """The numbers of the large request being answered, by id."""
         first, links = self._calls[-1]
-        return {id(link.value): n for n, link in enumerate(links, first) if link.value is not None}
+        return (
+            {id(each.value): n for n, each in enumerate(links, first) if each.value is not None}
+            if links
+            else {}
+        )
 
     def held_arguments(self) -> list[int]:
         return still_held(*self._calls[-1])
 
     def end_call(self, held: Parts) -> None:
-        self.keep(*self._calls.pop(), held)
-        self._call_count += not self._calls
+        first, links = self._calls.pop()
+        if held:
+            self.keep(first, links, held)
+        if not self._calls:
+            self._call_count += 1
+            if self._active:
+                self._limit_comparing()
 
     def changes(self, *, answer: bool) -> list[tuple[int, Parts]]:
+        if not self._active and not (answer and self._calls[-1][1]):
+            return []
         links = list(self._active.items())
         if answer:
             links += enumerate(self._calls[-1][1], self._calls[-1][0])
@@ -185,7 +200,7 @@ class Links:
         """Links to end, since this end has let go of their values."""
         sweep = self.idle and not self._call_count % _CALLS_PER_SWEEP
         links = self._active | self.idle if sweep else self._active
-        return [number for number, link in links.items() if not link.is_held()]
+        return [number for number, link in links.items() if not link.is_held()] if links else []
 
     def end(self, numbers: Parts) -> None:
         for number in numbers:
@@ -196,8 +211,7 @@ class Links:
                 # Hashing a handle takes a turn while the message that brought it is still being read.
                 self._ended_early.add(number)
 
-    def limit_comparing(self) -> None:
-        """Called after each outermost call."""
+    def _limit_comparing(self) -> None:
         self._spent += sum(map(Link.weight, self._active.values()))
         if self._spent <= _ALLOWANCE:
             return
@@ -217,7 +231,3 @@ class Links:
         for number in late:
             self._activate(number, self.idle.pop(number))
         return bool(late)
-
-    @property
-    def depth(self) -> int:
-        return len(self._calls)

@@ -61,7 +61,7 @@ class Peer(Handles):
 
     def exchange(self, request: Request) -> tuple[int, Parts]:
         with self.turn_lock:
-            self.send(REQUEST, list(REQUESTS.flatten(request)))
+            self.send(REQUEST, REQUESTS.flatten(request))
             while True:
                 message_type, parts = self.receive()
                 if message_type != REQUEST:
@@ -81,11 +81,11 @@ class Peer(Handles):
     def _send(self, message_type: int, parts: Parts, with_changes: bool) -> tuple[int, list[Link], int]:
         """Nothing is committed until the whole message is encoded, so a refusal leaves the ends in step."""
         links, answer = self.links, message_type != REQUEST
-        events = [EVENTS.flatten(event) for event in self.outgoing_events()]
+        events = list(map(EVENTS.flatten, self.outgoing_events()))
         released = self.begin_message()
         changes = links.changes(answer=answer) if with_changes else []
         encoder = Encoder(links, self, answer=answer)
-        changed = [(number, encoder.parts(contents)) for number, contents in changes]
+        changed = changes and [(number, encoder.parts(contents)) for number, contents in changes]
         body = encoder.parts(parts)
         held = links.held_arguments() if answer else []
         ended = links.unheld()
@@ -122,7 +122,8 @@ class Peer(Handles):
             first = self._settle(
                 decoder.new, size, held, ended, request=message_type == REQUEST, received=True
             )
-            self.links.keep(first, decoder.new, still_there)
+            if still_there:
+                self.links.keep(first, decoder.new, still_there)
         except (TooBig, MemoryError, EOFError):
             raise
         except Exception as error:
@@ -133,9 +134,8 @@ class Peer(Handles):
         self, new: list[Link], size: int, held: Parts, ended: Parts, *, request: bool, received: bool
     ) -> int:
         links = self.links
+        if ended:
+            links.end(ended)
         if not request:
             links.end_call(held)
-        links.end(ended)
-        if not request and not links.depth:
-            links.limit_comparing()
         return links.add(new, size, request=request, received=received)
