@@ -22,8 +22,9 @@ from sandbox.judge.limits.process import Launcher, Process
 from sandbox.judge.limits.watch import Budget, disk_limit
 from sandbox.judge.suite.collection import Collected
 from sandbox.judge.suite.fixtures import case_seed
-from sandbox.judge.suite.plain_files import Stage, stage_for
-from sandbox.protocol import CaseFacts, PlainJob
+from sandbox.judge.suite.plain_files import Stage, own_files, stage_for
+from sandbox.protocol import CaseFacts, PlainJob, Program
+from sandbox.student.own_modules import SET_ASIDE
 from sandbox.wire import plain_requests as p
 from sandbox.wire.frames import Garbled, TooBig
 from sandbox.wire.kinds import typed
@@ -41,6 +42,7 @@ class PlainRun:
     def __init__(self, collected: Collected) -> None:
         self._collected = collected
         self._suite = collected.suite
+        self._their_files = own_files(collected.suite)
         self._stage = lru_cache(maxsize=16)(
             lambda positions, folder, public: stage_for(collected, positions, folder, public=public)
         )
@@ -48,6 +50,7 @@ class PlainRun:
     def run(self, job: PlainJob, launcher: Launcher) -> list[CaseFacts]:
         self._job, self._launcher = job, launcher
         self._process: Process | None = None
+        self._own_files = self._place_own_files()
         try:
             public_first = sorted(job["only"], key=self._is_secret)
             return [
@@ -97,7 +100,7 @@ class PlainRun:
         )
         with suppress(Halt):
             if fresh:
-                self._send(self._submit_message(stage))
+                self._send(self._submit_message())
             self._ask(p.Collect(stage.tests, stage.compiled), p.Ready)
         return self._process.fault
 
@@ -107,22 +110,25 @@ class PlainRun:
         child, self._folder = self._launcher.start_plain(suite["memory_mb"])
         self._disk = disk_limit(self._job["plan"]["folder"], program["files"] | suite["files"])
         self._process = Process(child, self._folder, suite["memory_mb"], self._disk)
-        # A submission does not get to configure pytest, or to make the folder a package.
-        own = {
-            path: content
-            for path, content in given_files(suite, program).items()
-            if path.startswith("data/")
-            or (PurePosixPath(path).name not in _PYTESTS_OWN and path != "__init__.py")
-        }
-        write_files(self._folder, files_beside(own, suite["files"]))
+        write_files(self._folder, given_files(suite, Program(files=self._own_files, cells={})))
 
-    def _submit_message(self, stage: Stage) -> p.Submit:
+    def _place_own_files(self) -> dict[str, bytes]:
+        """A submission does not get to configure pytest, or to stand in for one of the tests' files."""
+        theirs, placed = self._their_files, {}
+        for path, content in self._job["program"]["files"].items():
+            if PurePosixPath(path).name in _PYTESTS_OWN or path == "__init__.py":
+                continue
+            clashes = path.endswith(".py") and "/" not in path and theirs.get(path, content) != content
+            placed[f"{SET_ASIDE}/{path}" if clashes else path] = content
+        return files_beside(placed, theirs)
+
+    def _submit_message(self) -> p.Submit:
         program, failures = self._job["program"], self._job["load_failures"]
         modules = tuple(self._suite["names"])
         notebooks = [module for module in modules if module_path(module) in program["cells"]]
         return p.Submit(
             modules,
-            tuple(path for path in program["files"] if path not in stage.files),
+            tuple(self._own_files),
             tuple((module, tuple(cells_to_run(program, module, failures))) for module in notebooks),
             tuple(given_up(failures)),
         )

@@ -152,8 +152,6 @@ class Searcher:
         record = student.connection.record = Record(Permissions(None))
         student.process.watch.allow(Budget(min(_CALL_CPU_SECONDS, student.suite["test_cpu_seconds"])))
         actual = self._evaluate(template, arguments, _SubmissionNames(student, self._references))
-        if record.cannot_cross:
-            raise CannotCross(record.cannot_cross)
         self._faults += student.stopped
         if _same_answer(expected, actual):
             if first_difference(expected.arguments, actual.arguments, nearly_equal) is None:
@@ -161,6 +159,8 @@ class Searcher:
             wanted, got = (f"the arguments afterwards are {show(o.arguments)}" for o in (expected, actual))
         else:
             wanted, got = _in_words(expected, brief=True), _in_words(actual, brief=False)
+        if record.cannot_cross:
+            raise CannotCross(record.cannot_cross)
         if (fault := student.process.fault) and fault.verdict != "crashed":
             # Under the search's short clock, which limit comes first depends on the machine.
             got = "Your code ran into a limit on CPU time, memory or output."

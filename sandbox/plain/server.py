@@ -6,9 +6,11 @@ import marshal
 import os
 import sys
 import threading
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from os import _exit
+from os import write as _write
 from pathlib import Path
 from subprocess import CompletedProcess
 from types import CodeType
@@ -29,6 +31,7 @@ from sandbox.plain.imports import Missing, SubmissionImports
 from sandbox.protocol import OUTPUT_MB, CaseFacts, SandboxError
 from sandbox.student import loading
 from sandbox.student.offered import Offered
+from sandbox.student.own_modules import prefer_own_modules
 from sandbox.student.streams import ignore_unshown_plots
 from sandbox.wire import plain_requests as p
 from sandbox.wire.frames import Channel
@@ -59,7 +62,8 @@ class _Output(io.RawIOBase):
 
     name = "<stdout>"
 
-    def __init__(self, record: Record, too_much: Callable[[], NoReturn] | None) -> None:
+    def __init__(self, descriptor: int, record: Record, too_much: Callable[[], NoReturn] | None) -> None:
+        self._descriptor = descriptor
         self._record = record
         self._too_much = too_much
 
@@ -67,14 +71,15 @@ class _Output(io.RawIOBase):
         return True
 
     def fileno(self) -> int:
-        return 1
+        return self._descriptor
 
     def write(self, data: Any) -> int:
         self._record.output_bytes += len(data)
         self._record.printed(bytes(data[:8000]).decode(errors="replace"))
         if self._too_much and self._record.output_bytes > OUTPUT_MB << 20:
             self._too_much()
-        return len(data)
+        # For `capfd`, when the stream was kept from before the case.
+        return _write(self._descriptor, data)
 
 
 class PlainServer:
@@ -125,6 +130,9 @@ class PlainServer:
             loading.enter(self._folder, offered)
             self._variables = dict(os.environ)
             self._imports = SubmissionImports(submit, self._folder)
+            prefer_own_modules(self._folder, self._imports.own_files.__contains__)
+            # The frames that led here are not the submission's.
+            sys.setrecursionlimit(sys.getrecursionlimit() + sum(1 for _ in traceback.walk_stack(None)))
             sys.meta_path.insert(0, reference_finder(self._imports.roots))
             while True:
                 request = self._receive()
@@ -147,7 +155,6 @@ class PlainServer:
         self._compiled |= {
             str(Path(self._folder, path)): marshal.loads(code) for path, code in request.compiled
         }
-        self._imports.own_files -= self._compiled.keys()
         self._phases.has_hooks |= any(path.endswith("conftest.py") for path in self._compiled)
         self._use_streams(Record(), INPUT_AT_IMPORT, None)
         seed_globals(0)
@@ -165,8 +172,10 @@ class PlainServer:
     def _use_streams(self, record: Record, no_input: str, too_much: Callable[[], NoReturn] | None) -> None:
         sys.stdin = NoInput(no_input)
         sys.stdout, sys.stderr = (
-            io.TextIOWrapper(_Output(record, too_much), "utf-8", "backslashreplace", "\n", write_through=True)
-            for _ in range(2)
+            io.TextIOWrapper(
+                _Output(descriptor, record, too_much), "utf-8", "backslashreplace", "\n", write_through=True
+            )
+            for descriptor in (1, 2)
         )
 
     def _run_case(self, request: p.RunCase) -> p.CaseEnded:

@@ -11,7 +11,6 @@ from types import ModuleType
 from typing import Any
 
 from sandbox.student.offered import Offered
-from sandbox.student.own_modules import prefer_own_modules
 from sandbox.wire.requests import Await
 
 _MAX_LINES = 12
@@ -28,7 +27,6 @@ def enter(folder: str, offered: Offered) -> None:
     sys.argv = [""]
     sys.path.insert(0, folder)
     offered.enter(folder)
-    prefer_own_modules(folder)
 
 
 def run_cell(module_name: str, path: str, number: int, source: str) -> ModuleType:

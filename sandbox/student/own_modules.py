@@ -1,22 +1,29 @@
-"""Lets a submission import its own numbers.py, as `python solution.py` would, though ours is loaded."""
+"""Lets a submission import its own file where the name is taken, as by the standard module `numbers`."""
 
 import builtins
 import os
 import sys
+from collections.abc import Callable
 from importlib.machinery import FrozenImporter
 from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+SET_ASIDE = "_submission"
+"""The folder for its files that are named like one of the tests' own, in the plain run."""
 
-def prefer_own_modules(folder: str) -> None:
-    """Only the submission's own `import` statements are affected: libraries keep the standard module."""
-    stems = [name.removesuffix(".py") for name in os.listdir(folder) if name.endswith(".py")]  # noqa: PTH208
+
+def prefer_own_modules(folder: str, is_own: Callable[[str], bool]) -> None:
+    """Only `import` statements in the submission's files are affected. All others get the usual module."""
+    stems = {name.removesuffix(".py") for name in os.listdir(folder) if name.endswith(".py")}  # noqa: PTH208
     taken = {
-        name: f"{folder}{os.sep}{name}.py"
-        for name in sys.stdlib_module_names.intersection(stems) - {"sys", "builtins"}
+        name: str(Path(folder, f"{name}.py"))
+        for name in (stems & sys.stdlib_module_names) - {"sys", "builtins"}
         if name in sys.modules and not FrozenImporter.find_spec(name)
     }
+    if Path(folder, SET_ASIDE).is_dir():
+        taken |= {path.stem: str(path) for path in Path(folder, SET_ASIDE).iterdir()}
     if not taken:
         return
     usual, loaded = builtins.__import__, dict[str, ModuleType]()
@@ -25,15 +32,22 @@ def prefer_own_modules(folder: str) -> None:
         name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
     ) -> Any:
         importer = str((globals or {}).get("__file__"))
-        if level or name not in taken or importer == taken[name] or not importer.startswith(folder):
+        if level or name not in taken or importer == taken[name] or not is_own(importer):
             return usual(name, globals, locals, fromlist, level)
         if name not in loaded:
             spec = spec_from_file_location(name, taken[name])
             assert spec and spec.loader
             loaded[name] = module_from_spec(spec)
-            # Where the standard module is built in, as `math` is on Windows, it is the one that they meant.
-            vars(loaded[name])["__getattr__"] = lambda attribute: _public(sys.modules[name], attribute)
-            spec.loader.exec_module(loaded[name])
+            if name in sys.stdlib_module_names:
+                # Where the standard module is built in, as `math` is on Windows, they meant that one.
+                vars(loaded[name])["__getattr__"] = lambda attribute: _public(sys.modules[name], attribute)
+            # `dataclass` looks a class's module up by name.
+            is_free = sys.modules.setdefault(name, loaded[name]) is loaded[name]
+            try:
+                spec.loader.exec_module(loaded[name])
+            finally:
+                if is_free:
+                    del sys.modules[name]
         return loaded[name]
 
     vars(builtins)["__import__"] = import_

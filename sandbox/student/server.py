@@ -18,6 +18,7 @@ import numpy as np
 from sandbox.student import loading
 from sandbox.student.constants import ANSWERS
 from sandbox.student.offered import Offered
+from sandbox.student.own_modules import prefer_own_modules
 from sandbox.student.script import run_script
 from sandbox.student.streams import Streams
 from sandbox.wire import exceptions
@@ -79,11 +80,12 @@ class Server(Peer):
             return self._raised(error)
 
     def _perform(self, request: r.Request) -> Any:
+        if type(request) is r.Call:
+            target, keywords, values = request
+            if self._constant and not isinstance(target, type):
+                return ANSWERS[self._constant]()
+            return request.perform() if keywords else target(*values)
         match request:
-            case r.Call(target, keywords, values):
-                if self._constant and not isinstance(target, type):
-                    return ANSWERS[self._constant]()
-                return request.perform() if keywords else target(*values)
             case r.Get(target, name):
                 return inspect.signature(target) if name == "__signature__" else getattr(target, name)
             case r.Special(target, "__exit__" | "__aexit__" as name, (cls, BaseException() as error, _)):
@@ -232,6 +234,7 @@ def serve(reader: IO[bytes], writer: IO[bytes], folder: str, offered: Offered) -
     """Takes over this process until the judge hangs up."""
     try:
         loading.enter(folder, offered)
+        prefer_own_modules(folder, lambda path: path.startswith(folder))
         Server(Channel(reader, writer), folder).serve()
     except MemoryError:
         _exit(OUT_OF_MEMORY)

@@ -13,6 +13,7 @@ from typing import Any
 
 from sandbox import messages
 from sandbox.commands import COMMANDS, REPLIES, Done, Failed, Job, RunIsolated, RunPlain, Search
+from sandbox.judge.isolated_run import LOADING
 from sandbox.judge.jobs import Jobs
 from sandbox.judge.limits.meters import LinuxMeter
 from sandbox.judge.suite.collection import Collected
@@ -69,13 +70,18 @@ class Judges:
     def perform(self, command: Job) -> bytes:
         """Gives the packed reply. A result can hang or kill the test that reads it; that costs that case."""
         overwhelming: list[int] = []
+        second_chance = True
         while not (reply := self._attempt(command, overwhelming)):
             self._judges.pop(type(command)).close()
             if type(command) is Search:
                 return REPLIES.pack(Done(SearchFacts(difference=None, trace=None)))
             if self._case[0] == _NO_CASE or self._case[0] in overwhelming:
                 return REPLIES.pack(Failed("The judge process ended unexpectedly."))
-            overwhelming.append(self._case[0])
+            # To be blamed for this would cost the submission everything, so it must happen twice.
+            if self._case[0] == LOADING and second_chance:
+                second_chance = False
+            else:
+                overwhelming.append(self._case[0])
         return reply
 
     def _attempt(self, command: Job, overwhelming: list[int]) -> bytes | None:

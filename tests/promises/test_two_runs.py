@@ -297,3 +297,21 @@ def test_check_runs_both_ways_as_grading_does(cli, make_challenge, tmp_path):
         (tmp_path / name / "solution.py").write_text(code)
         report = json.loads(cli("check", "--format=json", cwd=tmp_path / name).stdout)
         assert (report["tests"][0]["verdict"], report["under_review"]) == expected
+
+
+def test_the_submission_and_the_tests_may_each_have_a_helper_of_one_name(grader, make_challenge, write_tree):
+    hidden = (
+        "import helpers\nfrom solution import half\ndef test_it(capsys): assert half(helpers.THREE) == 1.5"
+    )
+    challenge = make_challenge(HALF, hidden, CHECKED, files={"helpers.py": "THREE = 3", "solution.py": HALF})
+    files = {"solution.py": "from helpers import BY\ndef half(x): return x / BY", "helpers.py": "BY = 2"}
+    assert grader.grade(challenge, write_tree(files)).score == 2
+    files["solution.py"] += " + ('pytest' in __import__('sys').modules)"
+    assert grader.grade(challenge, write_tree(files)).score == 0
+
+
+def test_the_plain_run_lets_calls_nest_as_deep_as_pytest_does(passes):
+    passes(
+        "def depth(n): return n and 1 + depth(n - 1)",
+        "from solution import depth\ndef test_it(capsys): assert depth(950) == 950",
+    )

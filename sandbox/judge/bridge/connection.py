@@ -32,8 +32,11 @@ from sandbox.wire.peer import RAISED, REQUEST, RETURNED, TOO_BIG, Answer, Peer
 
 _STALE = Fault("error", "The test used an object from before your code was started again.")
 _FRAMEWORKS = ("unittest", "_pytest", "pytest", "pluggy", "hypothesis", "sandbox")
-_ASKED_BY_THE_JUDGE = (r.Import, r.RunCell, r.Defined, r.CountThreads, r.FindLateChanges, r.Patch, r.Unpatch)
+_ASKED_BY_THE_JUDGE = frozenset(
+    [r.Import, r.RunCell, r.Defined, r.CountThreads, r.FindLateChanges, r.Patch, r.Unpatch]
+)
 _MAX_ORIGINS = 16
+_LARGE_BYTES = 16 << 10
 _Decoder = codecs.getincrementaldecoder("utf-8")
 
 
@@ -53,6 +56,7 @@ class Connection(Peer):
         self.state = ProcessState(work_folder, variables)
         self._asking: r.Request | None = None
         self._last_heard = monotonic()
+        self._crossing_since = 0.0
         self._decoders = {name: _Decoder("replace") for name in ("stdout", "stderr")}
 
     # Asking
@@ -65,7 +69,7 @@ class Connection(Peer):
             self.process.halt(_STALE)
         if type(request) is r.Call and str in map(type, request.values):
             moved = (self._in_work_folder(value) if type(value) is str else value for value in request.values)
-            request = request._replace(values=tuple(moved))
+            request = r.Call(request.target, request.keywords, tuple(moved))
         record, outer = self.record, self._asking
         record.begin(request)
         record.touched |= type(request) not in _ASKED_BY_THE_JUDGE
@@ -97,7 +101,7 @@ class Connection(Peer):
             raise error
         record.returned(request, result)
         record.received_bytes += self.channel.last_size
-        return self.awaitable(result)
+        return result if type(result) in ATOMS else self.awaitable(result)
 
     def _observe(self, request: r.Request) -> None:
         """Notes, in the reference's run, what a plan needs."""
@@ -126,7 +130,8 @@ class Connection(Peer):
     # Sending and receiving
 
     def send(self, message_type: int, parts: list[Any], *, with_changes: bool = True) -> None:
-        start = thread_time()
+        # Waiting for the reply takes no CPU time, so the clock can run until that has been read.
+        self._crossing_since = thread_time()
         try:
             super().send(message_type, parts, with_changes=with_changes)
         except OSError:
@@ -137,26 +142,31 @@ class Connection(Peer):
                 raise
             self.record.declined(f"A value could not be sent: {error!r}")
             self.process.halt(Fault("error", "The test used something that cannot reach your code."))
-        finally:
-            self.channel.crossing_seconds += thread_time() - start
+        if self.channel.last_size > _LARGE_BYTES:
+            # The process is about to spend as long on reading it.
+            self._count_crossing()
 
     def receive(self) -> tuple[int, Parts]:
-        start = thread_time()
         try:
             return super().receive()
         finally:
-            self.channel.crossing_seconds += thread_time() - start
+            self._count_crossing()
             self.channel.busy = False
-            self._last_heard = monotonic()
+            if self.links.observer:
+                self._last_heard = monotonic()
+
+    def _count_crossing(self) -> None:
+        since, self._crossing_since = self._crossing_since, thread_time()
+        self.channel.crossing_seconds += self._crossing_since - since
 
     def describe(self, value: Any, copyable: bool) -> tuple[int, Parts] | None:
         cls: type = type(value)
-        if standins.is_stand_in(value):
-            return REPLACED, (standins.remote(value),)
         if described := super().describe(value, copyable):
             if value is not getattr(self._asking, "target", None):
                 self.record.only_plain_values = False
             return described
+        if standins.is_stand_in(value):
+            return REPLACED, (standins.remote(value),)
         if (
             copyable
             and (is_bare_named_tuple(cls) or not self._lender.is_helper_class(cls))

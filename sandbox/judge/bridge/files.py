@@ -94,7 +94,7 @@ class Files:
         if folder.holds_source(inner) and not writing:
             self.source_was_read = student.record.touched = True
             return f"{folder.sources}{os.sep}{inner}"
-        if inner.partition("/")[0] in self._private:
+        if inner.partition("/")[0] in self._private and not folder.holds_source(inner):
             _refuse_if_given(student.record, os.fspath(given))
         elif writing or plan is None or inner not in folder.data_paths or inner in plan["changed"]:
             return given

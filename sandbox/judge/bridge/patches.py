@@ -73,30 +73,24 @@ class Patches:
     def follow_pyplot(self) -> None:
         """Call once the tests are imported. The submission draws in its own process, so they look there."""
         if pyplot := sys.modules.get("matplotlib.pyplot"):
+            has_figures = pyplot.get_fignums
             for name in ("gca", "gcf", "get_fignums", "close", "clf"):
-                setattr(pyplot, name, self._in_student_process(pyplot.__name__, getattr(pyplot, name)))
+                setattr(pyplot, name, self._in_student_process(getattr(pyplot, name), has_figures))
 
-    def _in_student_process(self, module: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    def _in_student_process(self, function: Callable[..., Any], has_figures: Callable[[], Any]) -> Any:
         @wraps(function)
         def forward(*args: Any, **keywords: Any) -> Any:
             student, caller = self._slot.student, sys._getframe(1).f_globals["__name__"]
-            if (
-                not student
-                or not student.in_case
-                or not self._lender.is_challenges(caller)
-                or caller.startswith("reference")
-            ):
+            by_test = self._lender.is_challenges(caller) and not caller.startswith("reference")
+            if not by_test or not student or not student.in_case or student.stopped:
                 return function(*args, **keywords)
-            if student.stopped:
-                return None
-            theirs = student.connection.request(
-                r.Get(student.connection.request(r.Import(module)), function.__name__)
-            )
-            # A figure that the test made is here.
-            made_here = any(
-                type(arg).__module__.startswith("matplotlib") and not ticket_of(arg) for arg in args
-            )
-            return (function if made_here else theirs)(*args, **keywords)
+            if args == ("all",):
+                function("all")
+            # What the test or the reference has drawn is here, and is not the submission's to answer for.
+            elif has_figures() and not any(map(ticket_of, args)):
+                return function(*args, **keywords)
+            ask = student.connection.request
+            return ask(r.Get(ask(r.Import(function.__module__)), function.__name__))(*args, **keywords)
 
         return forward
 

@@ -63,18 +63,17 @@ class Record:
             self._call, self._call_text = request, None
 
     def returned(self, request: Request, value: Any) -> None:
-        match request:
-            case Call() | Await():
-                if self._call and request is self._call and not self.frozen and not ticket_of(value):
-                    self._earlier.append((self._call, self._call_text, value))
-                self._answered(value)
-            case Get(target, name) if ticket := ticket_of(value):
-                # Remembered now, since there may be no process to ask by the time it is shown.
-                ticket.label = ticket.label or f"{label_of(target)}.{name}".removeprefix(".")
-            case Get():
-                self._answered(value)
-            case Special(name=name) if name not in ("__repr__", "__str__"):
-                self._answered(value)
+        if type(request) is Call or type(request) is Await:
+            if self._call and request is self._call and not self.frozen and not ticket_of(value):
+                self._earlier.append((self._call, self._call_text, value))
+            self._answered(value)
+        elif type(request) is Get and (ticket := ticket_of(value)):
+            # Remembered now, since there may be no process to ask by the time it is shown.
+            ticket.label = ticket.label or f"{label_of(request.target)}.{request.name}".removeprefix(".")
+        elif type(request) is Get or (
+            type(request) is Special and request.name not in ("__repr__", "__str__")
+        ):
+            self._answered(value)
 
     def raised(self, request: Request, error: BaseException, lines: Parts, advice: str) -> None:
         raised = Raised(error, read_lines(lines), advice[:500])

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sandbox.judge import internals
 from sandbox.judge.suite.cases import file_of
 from sandbox.judge.suite.collection import Collected
-from sandbox.protocol import PUBLIC_TESTS
+from sandbox.protocol import PUBLIC_TESTS, Suite
 
 
 class Stage(NamedTuple):
@@ -22,9 +22,16 @@ class Stage(NamedTuple):
     compiled: tuple[tuple[str, bytes], ...]
 
 
+def own_files(suite: Suite) -> dict[str, bytes]:
+    """The challenge's files but for data/, and for a solution.py that its author keeps to run pytest on."""
+    roots = {"data", *(module.partition(".")[0] for module in suite["names"])}
+    files = suite["files"].items()
+    return {path: code for path, code in files if path.removesuffix(".py").partition("/")[0] not in roots}
+
+
 def stage_for(collected: Collected, positions: frozenset[int], folder: str, *, public: bool) -> Stage:
     """`folder` is where the files will lie. A public stage holds the public tests and nothing else."""
-    everything = {p: code for p, code in collected.suite["files"].items() if not p.startswith("data/")}
+    everything = own_files(collected.suite)
     tests = tuple(dict.fromkeys(file_of(collected.cases[position]) for position in sorted(positions)))
     files = {PUBLIC_TESTS: everything[PUBLIC_TESTS]} if public else _needed(everything, tests)
     for path in tests:
