@@ -58,8 +58,6 @@ class Manifest(Model):
         return Starter(self.starter, self.names, self.finished)
 
     def with_starter(self, starter: Starter) -> Self:
-        if starter.is_one_stub:
-            return self
         # The manifest is handed in with the folder, so it must stay small.
         files = {path: c for path, c in starter.files.items() if len(c) <= _MAX_STARTER_FILE_BYTES}
         return self.model_copy(update={"starter": files, "finished": list(starter.finished)})

@@ -37,11 +37,6 @@ class Starter:
                     code[path] = read_code(path, content)
         return code
 
-    @property
-    def is_one_stub(self) -> bool:
-        """Then it has nothing to supply, and is known for untouched without a copy to compare."""
-        return len(self.files) == len(self.code) == 1 and all(map(_is_only_stubs, self.code.values()))
-
     def is_untouched(self, code: Code) -> bool:
         """Comments, docstrings and layout aside. Mere stubs count too, as the starter may have changed."""
         return not code.is_unreadable and (_is_only_stubs(code) or _outline(code) in self._outlines)
