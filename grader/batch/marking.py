@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from grader import __version__
 from grader.batch.options import Options
-from grader.batch.record import History, Record, Result
+from grader.batch.record import History, Record, Result, renamed
 from grader.challenge.model import Challenge
 from grader.errors import InputError, Rejected
 from grader.grading.engine import Grader
@@ -78,7 +78,7 @@ class Marker:
         if task.history.latest and (task.absent or task.skipped):
             return self._marked(task, _as_before(task, task.history.latest), False, None)
         result, graded_now = self._result(task)
-        task = replace(task, history=task.history.knowing(result))
+        task = _with_work_ids(task, result)
         latest = task.history.latest
         failure = result.report if result.report.status == "grader_error" else None
         if failure and latest and latest.reviewed.automatic.status == "graded":
@@ -154,6 +154,16 @@ class Marker:
             if not change and record.counting is record.kept and record.result != settled.result:
                 change = compare(student, before, record.review(record.result).report, held=True)
         return Marked(task, record, graded_now, failure, change, self._is_outdated(record.result))
+
+
+def _with_work_ids(task: Task, result: Result) -> Task:
+    """Format 1 knew work only by its code. Where that is the code of `result`, it takes over this id."""
+    old, new = result.code_digest, result.work
+    known = {each.work for record in task.history if record for each in record.results}
+    if result.report.status == "grader_error" or old not in known:
+        return task
+    history = History(*(record and record.renaming(old, new) for record in task.history))
+    return replace(task, history=history, marks=renamed(task.marks, old, new))
 
 
 def _as_before(task: Task, latest: Record) -> Record:

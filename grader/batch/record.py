@@ -1,12 +1,13 @@
 """What a batch knows of one student: their results, what people decided, and so their grade."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
 from grader.lms.downloads import Entry
 from grader.report import Report
-from grader.results.adjustments import Stale
+from grader.results.adjustments import Mark, Stale
 from grader.results.counting import higher
 from grader.results.review import Decisions, Reviewed, review
 from grader.results.work import NO_WORK
@@ -72,7 +73,7 @@ class Record:
         result, kept = (
             r and replace(r, work=new) if r and r.work == old else r for r in (self.result, self.kept)
         )
-        marks = tuple(mark._replace(work=new) if mark.work == old else mark for mark in self.decisions.marks)
+        marks = renamed(self.decisions.marks, old, new)
         return replace(
             self, result=result or self.result, kept=kept, decisions=self.decisions._replace(marks=marks)
         )
@@ -86,19 +87,9 @@ class History(NamedTuple):
     def latest(self) -> Record | None:
         return self.pending or self.settled
 
-    def knowing(self, result: Result) -> "History":
-        """Work that format 1 stored is this work if it has the same code, and takes over its id."""
-        old = result.code_digest
-        if result.report.status == "grader_error":
-            return self
-        return History(
-            *(
-                record.renaming(old, result.work)
-                if record and any(known.work == old for known in record.results)
-                else record
-                for record in self
-            )
-        )
+
+def renamed(marks: Sequence[Mark], old: str, new: str) -> tuple[Mark, ...]:
+    return tuple(mark._replace(work=new) if mark.work == old else mark for mark in marks)
 
 
 def code_digest(report: Report) -> str:

@@ -3,11 +3,12 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property
 from pathlib import Path
 
 from grader.challenge.config import read_settings
 from grader.course.roster import Student, read_roster
-from grader.course.settings import CourseSettings, Rules
+from grader.course.settings import CourseSettings, Extension, Rules
 from grader.course.terms import Terms
 from grader.errors import InputError
 from grader.lms.sheets import fold
@@ -25,8 +26,20 @@ class Course:
     def terms(self, challenge: str, student: str | None = None) -> Terms:
         rules, zone = self.settings.challenges.get(challenge) or Rules(), self.settings.zone
         terms = Terms.of(rules, zone)
-        extension = rules.extensions.get(student or "")
+        extension = self._extensions.get((challenge, fold(student))) if student else None
         return terms.with_extension(extension, zone) if extension else terms
+
+    def is_extended(self, challenge: str, student: str) -> bool:
+        return (challenge, fold(student)) in self._extensions
+
+    @cached_property
+    def _extensions(self) -> dict[tuple[str, str], Extension]:
+        """By challenge and folded id, as an id may be typed in another case."""
+        return {
+            (name, fold(student)): extension
+            for name, rules in self.settings.challenges.items()
+            for student, extension in rules.extensions.items()
+        }
 
     def challenge_folders(self) -> dict[str, Path]:
         found = sorted(self.folder.glob("challenges/*/"))
@@ -48,11 +61,13 @@ class Course:
 
     def stray_extensions(self) -> list[str]:
         """A student who has left may still have one, so they are reported and not refused."""
+        enrolled = set(map(fold, self.roster))
         return [
             f"{self.folder / SETTINGS_FILE}: {name} has an extension for {student}, who is not in "
             f"{ROSTER_FILE}, so it does nothing.{suggest(student, self.roster)}"
             for name, rules in self.settings.challenges.items()
-            for student in sorted(rules.extensions.keys() - self.roster.keys())
+            for student in rules.extensions
+            if fold(student) not in enrolled
         ]
 
 

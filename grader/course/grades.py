@@ -52,7 +52,7 @@ def standings(connection: Connection, course: Course, version: Version, given: A
     return [
         standing_of(
             student,
-            course.terms(name, id) if id in usual.rules.extensions else usual,
+            course.terms(name, id) if course.is_extended(name, id) else usual,
             histories.get(id, ()),
             Decisions(given.rows.marks.get(id, ()), ruled.get(id, ())),
             version.blank,

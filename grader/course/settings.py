@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from grader.challenge.config import Settings
 from grader.client.session import server_url
 from grader.errors import InputError
+from grader.lms.sheets import fold
 from grader.submission.limits import MAX_MEGABYTES
 
 
@@ -55,6 +56,8 @@ class Rules(Settings):
             raise ValueError('reveal = "after_close" needs `closes`')
         if self.late_percent_per_day and not self.due:
             raise ValueError("late_percent_per_day needs `due`")
+        if len(set(map(fold, self.extensions))) < len(self.extensions):
+            raise ValueError("two extensions are for one student; keep one")
         return self
 
 

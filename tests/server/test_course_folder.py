@@ -49,6 +49,7 @@ def at(text):
         (f"{DUE}\nextensions.s1.closes = 2027-03-01T00:00:00", BERLIN, "extensions.s1: .* in that order"),
         ('reveal = "after_close"', "", "needs `closes`"),
         ("late_percent_per_day = 5", "", "needs `due`"),
+        ("extensions.s1.days = 1\nextensions.S1.days = 2", "", "for one student"),
         ("attempt = 3", "", "did you mean attempts"),
         ("", 'time_zone = "Berlin"', "not a time zone"),
         ("", 'url = "https://example.edu/grader"', "leave the path out"),
@@ -111,6 +112,8 @@ def test_days_late_never_fall_or_jump_when_the_clocks_change(course, due):
 def test_an_extension_for_nobody_is_reported_and_stops_nothing(course):
     [remark] = course(f"{DUE}\nextensions.s11.days = 3").stray_extensions()
     assert "extension for s11" in remark and "Did you mean s1?" in remark
+    recased = course(f"{DUE}\nextensions.S1.days = 3")
+    assert recased.terms("a", "s1").extended and not recased.stray_extensions()
 
 
 def test_an_extension_never_gives_less_than_the_class_has(course):

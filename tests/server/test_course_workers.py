@@ -5,15 +5,21 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
+import requests
+from alembic import command as migrate
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
+from disputes import CHALLENGE as HALF
+from disputes import DISPUTED, ONLY_ODD
 from served import CHALLENGE, FAILS_HIDDEN, RIGHT, Process, Served, eventually, rows_of, sleeping
-from sqlalchemy import select
+from sqlalchemy import MetaData, NullPool, create_engine, select
 
 from grader.course import tables
 
@@ -151,3 +157,42 @@ def test_the_limit_the_tables_and_the_commands_hold_on_postgresql(course, worker
         (rows[0]["max_score"], "2")
     ]
     assert not (course.folder / "state").exists()
+
+
+def test_a_released_course_on_postgresql_is_migrated_whole(postgres, tmp_path, cli):
+    """The first release's tables, filled with the rows of the course that it wrote."""
+    with zipfile.ZipFile(Path(__file__).parents[1] / "stored/0.1.0/course.zip") as archive:
+        archive.extractall(tmp_path)
+    address = postgres.replace("postgresql:", "postgresql+psycopg:")
+    with create_engine(address, isolation_level="AUTOCOMMIT", poolclass=NullPool).connect() as connection:
+        connection.exec_driver_sql("CREATE DATABASE released")
+    address, first = address.replace("/postgres?", "/released?"), MetaData()
+    source = create_engine(f"sqlite:///{tmp_path}/course/state/course.db", poolclass=NullPool)
+    first.reflect(source)
+    with create_engine(address, poolclass=NullPool).begin() as target, source.connect() as rows:
+        config = Config(attributes={"connection": target})
+        config.set_main_option("script_location", "grader.course:migrations")
+        migrate.upgrade(config, "0001")
+        for table in first.sorted_tables:
+            if table.name != "alembic_version":
+                target.execute(table.insert(), rows.execute(table.select()).mappings().all())
+    done = cli("course", "grades", "course", "--database", address)
+    then = rows_of((tmp_path / "course-seen/grades.csv").read_text())
+    assert [{name: row[name] for name in then[0]} for row in rows_of(done.stdout)] == then, done.stderr
+
+
+def test_rulings_marks_and_health_on_postgresql(course, workers):
+    course.write_challenge(
+        "half", HALF | {"test_public.py": "", "mistakes/drops_the_sign.py": f'"""No."""\n{ONLY_ODD}'}
+    )
+    student = course.student()
+    eventually(lambda: student.call("GET", "challenges/half").ok)
+    receipt = student.submit("half", DISPUTED)["id"]
+    asked = {"case": "all", "decision": "accepted", "everyone": True}
+    assert course.instructor().call("POST", f"submissions/{receipt}/rulings", params=asked).json() == {
+        "rulings": 1
+    }
+    (course.folder / "adjustments").mkdir()
+    (course.folder / "adjustments/half.csv").write_text(f"student,question,points\n{student.id},,-1\n")
+    assert student.get("challenges/half")["score"] == 9
+    assert requests.get(f"{course.url}/health").text == "ok\n"

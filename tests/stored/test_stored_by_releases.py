@@ -110,6 +110,9 @@ def test_a_batch_folder_keeps_its_grades_marks_and_code(unpack, cli):
     assert holds(run("late"), only_scores)
     assert all(holds(json.loads(path.read_text()), report) for path, report in reports.items())
     assert "return -x" in (folder / "results/feedback/sample_13.html").read_text()
+    reworded = (folder / "adjustments.csv").read_text().replace("Clear", "Very clear")
+    (folder / "reworded.csv").write_text(reworded)
+    assert holds(run("late", "--adjustments", "reworded.csv"), only_scores)
     assert holds(run("download"), before)
     assert holds(run("download", "--adjustments", "adjustments.csv", "--seed", 1), before)
 
