@@ -5,11 +5,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from grader.course.standing import Standing
+from grader.course.standing import Standing, scores_of
 from grader.report import Model
+from grader.results.adjustments import Mark
 from grader.results.rulings import name_cases
 
-Kind = Literal["disputed", "contradicted", "bad_adjustment", "work_changed", "overtaken"]
+Kind = Literal["disputed", "contradicted", "bad_adjustment", "work_changed", "overtaken", "lowered"]
 HEADINGS: dict[Kind, str] = {
     "disputed": "A case passed under plain pytest and not in isolation. Read the code and both runs, then "
     "accept or refuse it on that page or with `grader course rule`, or mark the case in_process and regrade",
@@ -18,6 +19,8 @@ HEADINGS: dict[Kind, str] = {
     "work_changed": "The work changed after it was marked, so the grade is not final. Put the new receipt "
     "in the row's `work` column to keep it, or change or delete the row",
     "overtaken": "Newer work earns at least what an adjustment gave, which no longer applies",
+    "lowered": "An adjustment lowers this attempt and would have raised an earlier one. Put the receipt of "
+    "the one that you marked in the row's `work` column",
 }
 
 
@@ -78,3 +81,26 @@ def _concerns(standing: Standing) -> Iterator[tuple[Kind, str | None, str]]:
         yield "work_changed", receipt, f"{', '.join(map(str, marks))}; the new receipt is {receipt}"
     if marks := standing.stale.overtaken:
         yield "overtaken", receipt, ", ".join(map(str, marks))
+    if lowering := _perhaps_for_earlier_work(standing):
+        yield "lowered", receipt, ", ".join(map(str, lowering))
+
+
+def _perhaps_for_earlier_work(standing: Standing) -> list[Mark]:
+    """Better work may have come in between the reading of an attempt and the saving of its row."""
+    record, decisions = standing.record, standing.decisions
+    rows = [mark for mark in decisions.marks if mark.question and mark.assumed]
+    if not rows or not record or not standing.result:
+        return []
+    earned = {q.name: q.score for q in standing.result.automatic.questions if q.score is not None}
+    return [
+        mark
+        for mark in rows
+        if mark.work == record.work
+        and mark.points < earned.get(mark.question or "", 0)
+        and any(
+            question.name == mark.question and (question.score or 0) < mark.points
+            for earlier in standing.history
+            if earlier.status == "graded" and earlier.received < record.received
+            for question in scores_of(earlier, decisions).automatic.questions
+        )
+    ]

@@ -20,6 +20,8 @@ class Mark(NamedTuple):
     reason: str = ""
     work: str | None = None
     """None until `attach` has settled it."""
+    assumed: bool = False
+    """The row names no work, and was taken to be for this one."""
 
     def is_for(self, work: str) -> bool:
         return self.work in (work, ANY_WORK, None)
@@ -48,15 +50,16 @@ def attach(rows: Sequence[Mark], known: Sequence[Mark], work: str | None) -> lis
     A row is known by its question and points, so mending the wording of a reason does not move it.
     """
     unclaimed = [(mark.question, mark.points, mark.work) for mark in known if mark.work is not None]
-    for question, points, _, named in rows:
+    for question, points, _, named, _ in rows:
         if named is not None and (question, points, named) in unclaimed:
             unclaimed.remove((question, points, named))
     attached = []
-    for question, points, reason, named in rows:
+    for question, points, reason, named, assumed in rows:
         if named is None:
+            assumed = True
             at = next((n for n, mark in enumerate(unclaimed) if mark[:2] == (question, points)), None)
             named = work if at is None else unclaimed.pop(at)[2]
-        attached.append(Mark(question, points, reason, named))
+        attached.append(Mark(question, points, reason, named, assumed))
     return attached
 
 

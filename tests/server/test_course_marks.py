@@ -49,6 +49,17 @@ def test_a_mark_does_not_cap_later_work(unserved, counts, read_first):
     assert course.grade() == ("graded", 8)
 
 
+def test_a_mark_saved_after_better_work_came_in_does_not_cap_it_in_silence(unserved):
+    course = unserved(TWO_QUESTIONS)
+    read, perfect = course.hand_in(code(0, 1)), course.hand_in(code(1, 1))
+    course.adjust("s000,a,5,Nearly")
+    assert (course.grade(), course.concerns()) == (("graded", 7), [("lowered", perfect)])
+    course.adjust(f"s000,a,5,Hard-coded,{perfect}")
+    assert (course.grade(), course.concerns()) == (("graded", 7), [])
+    course.adjust(f"s000,a,5,Nearly,{read}")
+    assert course.grade() == ("graded", 8)
+
+
 def test_newer_work_that_lacks_a_mark_is_not_final_until_a_person_decides(unserved):
     course = unserved(TWO_QUESTIONS, 'counts = "last"')
     course.hand_in(code(0, 0))
