@@ -12,7 +12,7 @@ import pytest
 
 from grader import Grader
 
-pytest_plugins = ["browser"]
+pytest_plugins = ["browser", "disputable"]
 # A job started in the background ignores Ctrl-C, and so would the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

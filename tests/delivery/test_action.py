@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 import yaml
+from disputable import ALWAYS_EQUAL
 from installations import ROOT, WRONG, commit_all, succeed
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
@@ -80,7 +81,7 @@ def test_a_student_starts_from_the_course_server_and_submits_from_gitlab(cli, co
     assert "2 of 2 points" in run_job("student.yml", "submit", work, **course)
 
 
-def test_the_action(source, repository, course, tmp_path):
+def test_the_action(source, repository, course, disputable, solution, tmp_path):
     outputs, summary = tmp_path / "outputs", tmp_path / "summary"
 
     def step(step, **inputs):
@@ -114,6 +115,10 @@ def test_the_action(source, repository, course, tmp_path):
     assert {"a.xml", "b c.html"} <= {path.name for path in repository.iterdir()}
     assert not (repository / "ran").exists()
     assert step(RUN, challenge="my example", submission=odd_name, min_percent="50").returncode == 0
+
+    waiting = step(RUN, challenge=str(disputable), submission=str(solution(ALWAYS_EQUAL)))
+    assert waiting.returncode == 4, waiting.stderr
+    assert outputs.read_text() == "status=under_review\nscore=\nmax-score=2.0\nscore-so-far=0.0\n"
 
     verified = step(RUN, command="verify")
     assert verified.returncode == 0, verified.stdout + verified.stderr

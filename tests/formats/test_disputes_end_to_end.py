@@ -3,20 +3,11 @@
 import json
 from xml.etree import ElementTree
 
-import pytest
-
-HALF = "def half(x):\n    return x / 2\n"
-CHECKED = "from solution import half\ndef test_{0}(capsys):\n    assert half({1}) == {1} / 2\n"
-ALWAYS_EQUAL = "class Anything:\n    def __eq__(self, other):\n        return True\ndef half(x):\n    return Anything()\n"
+from disputable import ALWAYS_EQUAL
 
 
-@pytest.fixture
-def challenge(make_challenge):
-    return make_challenge(HALF, hidden=CHECKED.format("large", 4711), public=CHECKED.format("three", 3))
-
-
-def test_grade_tells_the_student_once_and_the_instructor_everything(cli, challenge, solution, tmp_path):
-    grade = ["grade", challenge, solution(ALWAYS_EQUAL), "--sandbox=native"]
+def test_grade_tells_the_student_once_and_the_instructor_everything(cli, disputable, solution, tmp_path):
+    grade = ["grade", disputable, solution(ALWAYS_EQUAL), "--sandbox=native"]
     done = cli(*grade, "--report=junit=a.xml", "--report=json=a.json", "--report=html=a.html")
     assert done.returncode == 4, done.stdout + done.stderr
     assert "0 of 2 points so far" in done.stdout
@@ -31,8 +22,8 @@ def test_grade_tells_the_student_once_and_the_instructor_everything(cli, challen
     assert "4711" in shown
 
 
-def test_check_says_when_a_person_will_look(cli, challenge, tmp_path):
-    cli("start", challenge, "work")
+def test_check_says_when_a_person_will_look(cli, disputable, tmp_path):
+    cli("start", disputable, "work")
     (tmp_path / "work/solution.py").write_text(ALWAYS_EQUAL)
     done = cli("check", "work")
     assert done.returncode == 4, done.stdout + done.stderr
