@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,6 +9,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
+from sandbox.host.cache import cache_folder
 from sandbox.host.image import contents_digest
 
 
@@ -33,10 +33,7 @@ class Memo:
 
 
 def _path(key: str) -> Path:
-    from platformdirs import user_cache_path
-
-    folder = Path(os.environ.get("GRADER_CACHE") or user_cache_path("challenge-grader"))
-    return folder / f"{hashlib.sha256(f'{contents_digest()} {key}'.encode()).hexdigest()}.json"
+    return cache_folder() / f"{hashlib.sha256(f'{contents_digest()} {key}'.encode()).hexdigest()}.json"
 
 
 def _checksum(path: Path, value: Any) -> str:
