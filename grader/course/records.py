@@ -58,7 +58,12 @@ class Record(NamedTuple):
     """The report's scores alone, as JSON. Many students' are equal."""
     kept_summary: str | None
     """The same of an earlier report that `--never-lower` held on to."""
-    has_job: bool
+    stage: int | None
+    """Of its job in the queue."""
+
+    @property
+    def has_job(self) -> bool:
+        return self.stage is not None
 
     @property
     def is_attempt(self) -> bool:
@@ -190,7 +195,7 @@ def _records(*names: str) -> Select[*tuple[Any, ...]]:
             *grades.c["version", "runtime"],
             func.coalesce(grades.c.status, "queued"),
             *grades.c["summary", "kept_summary"],
-            jobs.c.submission.is_not(None),
+            jobs.c.stage,
         )
         .select_from(submissions.outerjoin(grades).outerjoin(jobs))
         .where(*(submissions.c[name] == bindparam(name) for name in names))

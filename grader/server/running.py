@@ -1,6 +1,7 @@
 """Starts and stops the two long-lived processes: the server and a worker."""
 
 import asyncio
+import gc
 import logging
 import signal
 import socket
@@ -42,6 +43,9 @@ def serve(
     redis: str | None,
 ) -> None:
     course = load_course(folder)
+    # Reading a class makes many small objects and no cycles. At the default, a third of the time goes on
+    # looking for some.
+    gc.set_threshold(50_000)
     with _until_stopped() as stack:
         # Requests that arrive while the challenges load wait here, and a second server fails early.
         listener = stack.enter_context(_listen(host, port))

@@ -162,7 +162,7 @@ def test_which_attempt_counts_and_whether_an_error_could_change_it(
         report = Report(challenge="a", title="A", status=status, score=score, max_score=10)
         summary, name = grade_rows("v", report).grade["summary"], str(number)
         history.append(
-            Record(name, "a", "s1", when, when, name, name, 0, "v", "", status, summary, None, False)
+            Record(name, "a", "s1", when, when, name, name, 0, "v", "", status, summary, None, None)
         )
     standing = standing_of(Student("s1"), terms, history, Decisions(), report)
     assert (standing.record, len(standing.undecided)) == (history[counted], undecided)
