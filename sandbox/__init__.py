@@ -5,6 +5,7 @@
                                      │                       ▲ wire/: bounded plain data and handles
                                      │                       ▼
                                      └─ student zygote ─► student/: the submission, confined
+                                         └─ plain zygote ─► plain/: pytest and the submission, confined
 
-Only `host` and `protocol` run in the grader's process.
+Only `host` and the modules beside this one run in the grader's process.
 """
