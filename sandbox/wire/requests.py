@@ -58,11 +58,16 @@ class Await(NamedTuple):
         import asyncio
 
         waiting = asyncio._get_running_loop()
+        task = waiting and asyncio.current_task(waiting)
+        if waiting and task:  # From Python 3.14 a thread has one current task, whatever the loop.
+            asyncio._leave_task(waiting, task)
         asyncio._set_running_loop(None)
         try:
             return _event_loop(waiting).run_until_complete(self.target)
         finally:
             asyncio._set_running_loop(waiting)
+            if waiting and task:
+                asyncio._enter_task(waiting, task)
 
 
 @lru_cache(maxsize=16)

@@ -103,3 +103,15 @@ def test_the_unsafe_sandbox_says_when_it_has_another_python(cli, make_challenge)
     challenge = make_challenge(DOUBLE, TEST, toml=f'python = "{other}"')
     done = cli("grade", challenge, challenge / "reference.py", "--sandbox", "unsafe")
     assert f"This ran on Python {OWN_PYTHON}, and the challenge asks for {other}." in done.stdout
+
+
+def test_a_submission_awaits_the_tests_coroutine_from_within_a_task(cli, make_challenge):
+    challenge = make_challenge(
+        "async def relay(ask):\n    return await ask()\n",
+        "import asyncio\nfrom solution import relay\n"
+        "async def ask():\n    return 7\n"
+        "async def main():\n    return await relay(ask)\n"
+        "def test_relay():\n    assert asyncio.run(main()) == 7\n",
+    )
+    done = cli("grade", challenge, challenge / "reference.py", "--sandbox", "native", timeout=120)
+    assert done.returncode == 0, done.stdout
