@@ -67,7 +67,9 @@ def build(course: Path, students: Sequence[str], names: Sequence[str], attempts:
                         | {"digest": digest, "work": upload_id(files, digest), "seed": 0}
                         | {"files": msgpack.packb(files)}
                     )
-                    grades.append(graded[kind].grade | {"submission": id})
+                    grades.append(
+                        graded[kind].grade | {"challenge": name, "student": student, "submission": id}
+                    )
                     stored.append(graded[kind].report | {"submission": id})
             with database.writing() as connection:
                 connection.execute(insert(tables.submissions), uploads)

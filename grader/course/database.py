@@ -9,12 +9,7 @@ from secrets import token_bytes
 from threading import Lock
 from typing import Self
 
-from alembic import command
-from alembic.config import Config
-from alembic.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from alembic.util import CommandError
-from sqlalchemy import URL, Connection, Engine, create_engine, event, insert, make_url, select
+from sqlalchemy import URL, Connection, Engine, create_engine, event, insert, inspect, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError, SQLAlchemyError
 
 from grader.course import tables
@@ -140,12 +135,18 @@ class Database:
             raise Damaged(verdict.splitlines()[-1], self.file)
 
     def _migrate(self, connection: Connection) -> None:
+        if inspect(connection).has_table("alembic_version"):
+            revision = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+            if revision == tables.REVISION:
+                return
+        # Importing Alembic takes longer than most commands do.
+        from alembic import command
+        from alembic.config import Config
+        from alembic.util import CommandError
+
+        self._check_pages(connection)
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", "grader.course:migrations")
-        revision = MigrationContext.configure(connection).get_current_revision()
-        if revision == ScriptDirectory.from_config(config).get_current_head():
-            return
-        self._check_pages(connection)
         try:
             command.upgrade(config, "head")
         except CommandError:

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import datetime
 from math import floor
 from operator import attrgetter
 from pathlib import Path
+from typing import Annotated
 
 from pydantic import Field
 from sqlalchemy import select
@@ -23,7 +24,6 @@ from grader.errors import InputError
 from grader.formats.wording import count
 from grader.lms.gradebook import Grade, Missing, read_gradebook
 from grader.lms.sheets import format_csv
-from grader.report import Model
 
 _WAITING = {
     "queued": "waiting for a submission in the queue",
@@ -34,11 +34,14 @@ _WAITING = {
 }
 
 
-class GradeRow(Model):
+@dataclass(slots=True)
+class GradeRow:
     student: str
     name: str
     challenge: str
-    status: Status = Field(description="The score is final only with `graded`, `missing` or `rejected`.")
+    status: Annotated[
+        Status, Field(description="The score is final only with `graded`, `missing` or `rejected`.")
+    ]
     raw_score: float | None
     penalty: float | None
     score: float | None
@@ -47,10 +50,10 @@ class GradeRow(Model):
     attempts: int
     received: datetime | None
     receipt: str | None
-    note: str = Field(description="Why the score is not final.")
-    outdated: bool = Field(
-        description="Some attempt was graded with an earlier version of the challenge or of the runtime."
-    )
+    note: Annotated[str, Field(description="Why the score is not final.")]
+    outdated: Annotated[
+        bool, Field(description="Some attempt was graded with an earlier challenge or runtime.")
+    ]
 
     def for_gradebook(self, email: str) -> Grade:
         return Grade(
@@ -88,9 +91,12 @@ def grade_sheet(grades: Grades, course: Course, versions: Iterable[Version]) -> 
 
 
 def to_csv(rows: Iterable[GradeRow]) -> str:
-    columns = [name for name in GradeRow.model_fields if name != "outdated"]
-    cells = (row.model_dump(mode="json", exclude={"outdated"}).values() for row in rows)
-    return format_csv(columns, map(list, cells))
+    columns = [column.name for column in fields(GradeRow) if column.name != "outdated"]
+    cells, received = attrgetter(*columns), columns.index("received")
+    lines = [list(cells(row)) for row in rows]
+    for line in lines:
+        line[received] = line[received] and line[received].isoformat().replace("+00:00", "Z")
+    return format_csv(columns, lines)
 
 
 def fill_gradebook(

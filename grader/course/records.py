@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any, Literal, NamedTuple
 
 import msgpack
@@ -24,8 +24,17 @@ _REPORTS = select(reports.c.submission, reports.c.report, reports.c.kept).where(
     reports.c.submission.in_(bindparam("ids", expanding=True))
 )
 _FILES = select(submissions.c.files).where(submissions.c.id == bindparam("id"))
+_OWNER = select(submissions.c.challenge, submissions.c.student, submissions.c.id.label("submission")).where(
+    submissions.c.id == bindparam("id")
+)
 _ADD_GRADE, _ADD_REPORT = insert(grades), insert(reports)
-_DROP = [delete(table).where(table.c.submission == bindparam("id")) for table in (grades, reports)]
+_DROP_GRADE = delete(grades).where(*(column == bindparam(column.name) for column in grades.primary_key))
+_DROP_REPORT = delete(reports).where(reports.c.submission == bindparam("id"))
+_GRADE_OF = (
+    (grades.c.challenge == submissions.c.challenge)
+    & (grades.c.student == submissions.c.student)
+    & (grades.c.submission == submissions.c.id)
+)
 _REVISE = (
     update(published)
     .where(published.c.challenge == bindparam("name"))
@@ -70,6 +79,10 @@ class Record(NamedTuple):
         return self.status in ("queued", "graded")
 
 
+_record = partial(tuple.__new__, Record)
+"""`Record._make` without its Python frame, which a large course would pay 150,000 times."""
+
+
 class Reports(NamedTuple):
     newest: Report
     kept: Report | None = None
@@ -88,7 +101,7 @@ def attempt_numbers(records: Iterable[Record]) -> dict[str | None, int]:
 
 def find(connection: Connection, **equal: str) -> list[Record]:
     """By student, oldest first. Give `id`, or `challenge` with or without `student`."""
-    return list(map(Record._make, connection.execute(_records(*equal), equal).all()))
+    return list(map(_record, connection.execute(_records(*equal), equal).all()))
 
 
 def histories(connection: Connection, challenge: str) -> dict[str, list[Record]]:
@@ -150,13 +163,13 @@ def grade_rows(version: str, report: Report, kept: Report | None = None) -> Grad
 
 
 def add_grade(connection: Connection, submission: str, rows: GradeRows) -> None:
-    connection.execute(_ADD_GRADE, {**rows.grade, "submission": submission})
+    connection.execute(_ADD_GRADE, rows.grade | _grade_key(connection, submission))
     connection.execute(_ADD_REPORT, {**rows.report, "submission": submission})
 
 
 def replace_grade(connection: Connection, submission: str, rows: GradeRows) -> None:
-    for statement in _DROP:
-        connection.execute(statement, {"id": submission})
+    connection.execute(_DROP_GRADE, _grade_key(connection, submission))
+    connection.execute(_DROP_REPORT, {"id": submission})
     add_grade(connection, submission, rows)
 
 
@@ -167,6 +180,10 @@ def revise(connection: Connection, challenge: str) -> None:
 
 def revisions(connection: Connection) -> dict[str, int]:
     return {row.challenge: row.revision for row in connection.execute(select(published))}
+
+
+def _grade_key(connection: Connection, submission: str) -> dict[str, Any]:
+    return connection.execute(_OWNER, {"id": submission}).one()._asdict()
 
 
 def _summary(report: Report) -> str:
@@ -197,7 +214,9 @@ def _records(*names: str) -> Select[*tuple[Any, ...]]:
             *grades.c["summary", "kept_summary"],
             jobs.c.stage,
         )
-        .select_from(submissions.outerjoin(grades).outerjoin(jobs))
+        .select_from(
+            submissions.outerjoin(grades, _GRADE_OF).outerjoin(jobs, jobs.c.submission == submissions.c.id)
+        )
         .where(*(submissions.c[name] == bindparam(name) for name in names))
         .order_by(submissions.c.student, submissions.c.received, submissions.c.id)
     )

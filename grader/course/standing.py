@@ -36,6 +36,8 @@ class Standing:
     """Its scores alone. `in_full` has the rest."""
     to_mark: Record | None = None
     """The one that counts, or newer work that would count were it not for the adjustments of that one."""
+    days_late: int = 0
+    late_percent: Fraction | int = 0
     stale: Stale = NONE_STALE
     undecided: Sequence[Record] = ()
     """Uploads without a score yet that could change the grade."""
@@ -66,22 +68,13 @@ class Standing:
         return self.result.report.score if self.result else None
 
     @property
-    def days_late(self) -> int:
-        return self.terms.days_late(self.record.since) if self.record and self.record.digest else 0
-
-    @property
     def penalty(self) -> float | None:
-        return None if self.raw_score is None else _part(self.raw_score, self._late_percent)
+        return None if self.raw_score is None else _part(self.raw_score, self.late_percent)
 
     @property
     def score(self) -> float | None:
-        if self.raw_score is None or not self.days_late:
-            return self.raw_score
-        return _part(self.raw_score, 100 - self._late_percent)
-
-    @property
-    def _late_percent(self) -> Fraction | int:
-        return self.terms.late_percent(self.record.since) if self.record and self.days_late else 0
+        raw = self.raw_score
+        return _part(raw, 100 - self.late_percent) if raw and self.days_late else raw
 
 
 def standing_of(
@@ -95,7 +88,16 @@ def standing_of(
     standing = Standing(student, terms, history, decisions, fault)
     if graded := [record for record in history if record.status == "graded"]:
         _choose(standing, graded)
-        return standing
+    else:
+        _without_a_score(standing, blank)
+    record = standing.record
+    if record and record.digest and (days := terms.days_late(record.since)):
+        standing.days_late, standing.late_percent = days, terms.late_percent(record.since)
+    return standing
+
+
+def _without_a_score(standing: Standing, blank: Report) -> None:
+    history, decisions = standing.history, standing.decisions
     finished = [record for record in history if record.status != "queued"]
     errors = [record for record in finished if record.status == "grader_error"]
     standing.undecided = [record for record in history if record.status in _UNSCORED]
@@ -105,7 +107,6 @@ def standing_of(
         standing.result = scores_of(standing.record, decisions)
     elif marks := decisions.marks_for(NO_WORK):
         standing.result = review(blank, marks, {})
-    return standing
 
 
 def scores_of(record: Record, decisions: Decisions) -> Reviewed:

@@ -13,6 +13,8 @@ from sqlalchemy import (
     Text,
 )
 
+REVISION = "0002"
+"""The newest migration."""
 metadata = MetaData()
 
 secrets = Table(
@@ -64,10 +66,13 @@ submissions = Table(
         "ix_submissions_history", "challenge", "student", "received", "id", "since", "digest", "work", "seed"
     ),
 )
-# The key allows a submission one grade. Reports lie apart, as a whole class's grades are read at once.
+# The key allows a submission one grade. A whole class's are read at once, so they lie together, in the order
+# in which they are read, and the reports lie apart.
 grades = Table(
     "grades",
     metadata,
+    Column("challenge", Text, primary_key=True),
+    Column("student", Text, primary_key=True),
     Column("submission", Text, ForeignKey("submissions.id"), primary_key=True),
     Column("version", Text, nullable=False),
     Column("status", Text, nullable=False),

@@ -137,6 +137,7 @@ def test_a_sandbox_failure_is_tried_again_and_then_costs_no_attempt(idle_course)
 def test_the_migrations_build_the_tables_that_the_code_uses(tmp_path):
     with Database.of_course(tmp_path) as database, database.reading() as connection:
         assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+        assert MigrationContext.configure(connection).get_current_revision() == tables.REVISION
 
 
 def test_a_database_from_a_newer_version_is_refused(tmp_path):

@@ -56,6 +56,7 @@ def _split_grades() -> None:
     op.rename_table("grades", "first_grades")
     grades = op.create_table(
         "grades",
+        *(Column(name, Text, primary_key=True) for name in ("challenge", "student")),
         _submission(),
         Column("score", Double),
         Column("kept_summary", Text),
@@ -71,7 +72,10 @@ def _split_grades() -> None:
 
 
 def _first_grades() -> Iterator[list[Row[Any]]]:
-    query = text(f"SELECT * FROM first_grades WHERE submission > :after ORDER BY submission LIMIT {_AT_ONCE}")
+    query = text(
+        "SELECT challenge, student, first_grades.* FROM first_grades JOIN submissions ON id = submission "
+        f"WHERE submission > :after ORDER BY submission LIMIT {_AT_ONCE}"
+    )
     after = ""
     while rows := list(op.get_bind().execute(query, {"after": after})):
         yield rows
