@@ -71,6 +71,8 @@ class FolderPlan(TypedDict):
 
     changed: list[str]
     """The challenge's files that did not stay as they were."""
+    reached: list[str]
+    """Where the tests used a hidden file or one outside the folder, as digests."""
     peak_bytes: int
     peak_files: int
 

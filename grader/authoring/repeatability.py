@@ -51,7 +51,12 @@ def _at_this_seed(trials: Trials) -> Iterator[Finding]:
 
 def _at_other_seeds(trials: Trials) -> Iterator[Finding]:
     for seed in range(trials.seed + 1, trials.seed + 1 + _OTHER_SEEDS):
-        run = partial(trials.run, trials.challenge.reference, trials.light, seed)
+        if trials.working.intersection(trials.light) <= passes(
+            trials.run(trials.challenge.reference, trials.light, seed)
+        ):
+            continue
+        # As in grading, a seed that the first plan does not fit gets one of its own.
+        run = partial(trials.reference_at, seed)
         facts = run()
         if failed := [c for c in facts["cases"] if c["position"] in trials.working - passes(facts)]:
             yield _chance(trials, facts, run) or error(

@@ -58,6 +58,9 @@ class Trials:
         job["seed"] = self.seed if seed is None else seed
         return self.pool.run(self.challenge.suite, job).facts
 
+    def reference_at(self, seed: int) -> RunFacts:
+        return self.pool.plan(self.challenge.suite, self.challenge.reference.program, seed).reference
+
     def job(self, solution: Submission, only: Sequence[int] | None = None) -> RunJob:
         positions = self.everything if only is None else list(only)
         return RunJob(program=solution.program, seed=self.seed, plan=self.plan, only=positions)

@@ -123,10 +123,17 @@ class Grader:
                     blank, suite, self.pool.cases(suite), self.scheme(challenge), found, submission
                 )
         baseline = self._baselines.of(challenge)
-        ran = self.pool.run(suite, RunJob(program=submission.program, seed=seed, plan=baseline["plan"]))
+        job = RunJob(program=submission.program, seed=seed, plan=baseline["plan"])
+        ran = self.pool.run(suite, job)
         scheme = self._scheme(challenge, ran.cases)
-        if unsound := self._feedback.unsound_case(challenge, baseline, ran, seed):
-            return self._unsound(challenge, ran.cases[unsound[0]], unsound[1])
+        if seed != 0 or not baseline["sound"]:
+            unsound = self._feedback.unsound_case(challenge, job, ran)
+            if unsound and seed != 0:
+                # At this seed the tests may do things that the plan made at seed 0 does not allow.
+                job["plan"] = self.pool.plan(suite, challenge.reference.program, seed).plan
+                unsound = self._feedback.unsound_case(challenge, job, ran := self.pool.run(suite, job))
+            if unsound:
+                return self._unsound(challenge, ran.cases[unsound[0]], unsound[1])
         blank = self._blank(challenge, submission.digest, seed, ran.versions)
         return reporting.scored(blank, suite, ran.cases, scheme, ran.facts, submission)
 

@@ -6,7 +6,7 @@ from threading import Lock
 from grader.challenge.model import Challenge
 from grader.grading.diagnosis import failures, recognise
 from grader.grading.memo import Memo
-from grader.grading.plans import Baseline, Baselines, why_reference_fails
+from grader.grading.plans import Baselines, why_reference_fails
 from grader.grading.problems import own_frames
 from grader.report import Counterexample, Diagnosis, Report
 from grader.submission.model import Submission
@@ -26,17 +26,16 @@ class Feedback:
         self._traces: dict[tuple[object, ...], list[bytes]] = {}
         self._traces_lock = Lock()
 
-    def unsound_case(
-        self, challenge: Challenge, baseline: Baseline, ran: Ran, seed: int
-    ) -> tuple[int, str] | None:
+    def unsound_case(self, challenge: Challenge, job: RunJob, ran: Ran) -> tuple[int, str] | None:
         """A case that the reference fails too, and how: the challenge's fault, never a student's zero."""
         failed = [case["position"] for case in ran.facts["cases"] if has_failed(case)]
-        if not failed or (seed == 0 and baseline["sound"]):
+        if not failed:
             return None
         # Those cases alone are quick to run, but a case may rely on the ones before it.
         for only in (failed, list(range(len(ran.cases)))):
-            job = RunJob(program=challenge.reference.program, seed=seed, only=only, plan=baseline["plan"])
-            facts = self._pool.run(challenge.suite, job).facts
+            facts = self._pool.run(
+                challenge.suite, job | {"program": challenge.reference.program, "only": only}
+            ).facts
             if not facts["cases"]:
                 return failed[0], why_reference_fails(facts, None)
             unsound = [case for case in facts["cases"] if case["position"] in failed and has_failed(case)]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from threading import Condition, Lock, Semaphore, Thread
-from typing import Literal, NamedTuple, TypeVar, cast, get_args
+from typing import Any, Literal, NamedTuple, TypeVar, cast, get_args
 
 from sandbox.commands import Search
 from sandbox.host.box import Backend, Box, Greeting, Lost
@@ -107,11 +107,17 @@ class Pool:
         return self._with_box(_needs(suite), suite, lambda box: make_plan(box, suite, reference, seed))
 
     def run(self, suite: Suite, job: RunJob) -> Ran:
-        def run(box: Box) -> Ran:
-            facts = run_both(box, suite, job)
-            return Ran(box.cases(suite), facts, box.ready()["versions"])
+        about: list[Any] = []
 
-        return self._with_box(_needs(suite), suite, run)
+        def with_box(use: Callable[[Box], T]) -> T:
+            def noting(box: Box) -> T:
+                about[:] = box.cases(suite), box.ready()["versions"]
+                return use(box)
+
+            return self._with_box(_needs(suite), suite, noting)
+
+        facts = run_both(with_box, suite, job)
+        return Ran(about[0], facts, about[1])
 
     def search(self, suite: Suite, job: SearchJob) -> SearchFacts:
         facts: SearchFacts = self._with_box(

@@ -1,12 +1,14 @@
 """Runs cases in isolation, then under plain pytest where their plan says so, and combines the results."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from sandbox.commands import RunIsolated, RunPlain
 from sandbox.host.box import Box
 from sandbox.protocol import (
     JUDGE_MEMORY_MB,
     CaseFacts,
+    CaseInfo,
     CasePlan,
     PlainJob,
     Plan,
@@ -16,17 +18,37 @@ from sandbox.protocol import (
     Suite,
 )
 
+WithBox = Callable[[Callable[[Box], Any]], Any]
+"""Calls a function with a sandbox."""
+
 
 class Planned(NamedTuple):
     plan: Plan
     reference: RunFacts
 
 
-def run_both(box: Box, suite: Suite, job: RunJob) -> RunFacts:
+def run_both(with_box: WithBox, suite: Suite, job: RunJob) -> RunFacts:
+    plans = job["plan"]["cases"]
+    positions = job.get("only", list(range(len(plans))))
+    facts, plain = with_box(lambda box: _run_each_way(box, suite, job, positions))
+    passed = {case["position"]: case["verdict"] == "passed" for case in facts["cases"]}
+    differing = [n for n, case in plain.items() if n in passed and passed[n] != (case["verdict"] == "passed")]
+    if any(plans[n]["mode"] == "exact" for n in positions[: max(map(positions.index, differing), default=0)]):
+        # The plain run leaves exact cases out, and so the state that they leave in the submission. Where the
+        # isolated run gives the plain verdict without them too, its first verdict is pytest's.
+        fewer = job | {"only": [n for n in positions if plans[n]["mode"] != "exact"]}
+        for case in with_box(lambda box: box.perform(suite, RunIsolated(suite["key"], fewer)))["cases"]:
+            if case["position"] in differing and passed[case["position"]] != (case["verdict"] == "passed"):
+                del plain[case["position"]]
+    return _combine(facts, positions, plans, plain)
+
+
+def _run_each_way(
+    box: Box, suite: Suite, job: RunJob, positions: list[int]
+) -> tuple[RunFacts, dict[int, CaseFacts]]:
     plans = job["plan"]["cases"]
     facts: RunFacts = box.perform(suite, RunIsolated(suite["key"], job))
     isolated = {case["position"]: case for case in facts["cases"]}
-    positions = job.get("only", list(range(len(plans))))
     settled = job.get("stop_at_failure") and any(case["verdict"] != "passed" for case in facts["cases"])
     wanted = [
         position
@@ -35,8 +57,7 @@ def run_both(box: Box, suite: Suite, job: RunJob) -> RunFacts:
         or (plans[position]["mode"] == "checked" and _can_be_checked(isolated.get(position)))
     ]
     # Constant answers are given by the student process, which the plain run does not have.
-    plain = {} if settled or "constant" in job else _run_plain(box, suite, job, facts, wanted)
-    return _combine(facts, positions, plans, plain)
+    return facts, {} if settled or "constant" in job else _run_plain(box, suite, job, facts, wanted)
 
 
 def make_plan(box: Box, suite: Suite, reference: Program, seed: int) -> Planned:
@@ -44,11 +65,18 @@ def make_plan(box: Box, suite: Suite, reference: Program, seed: int) -> Planned:
     job = RunJob(program=reference, seed=seed, inspect=True)
     facts: RunFacts = box.perform(suite, RunIsolated(suite["key"], job))
     cases, isolated = box.cases(suite), {case["position"]: case for case in facts["cases"]}
-    plans = [
-        _first_plan(suite, isolated.get(n), in_process=case["in_process"]) for n, case in enumerate(cases)
-    ]
+    plans = [_first_plan(suite, isolated.get(n), case) for n, case in enumerate(cases)]
     job["plan"] = Plan(cases=plans, folder=facts.pop("folder", None))
     plain = _run_plain(box, suite, job, facts, [n for n, plan in enumerate(plans) if plan["mode"] != "exact"])
+    if any(case["verdict"] != "passed" for case in plain.values()) and len(plain) < len(plans):
+        # A case may need the state that an exact one leaves, and then none is exact.
+        whole = [
+            _first_plan(suite, isolated.get(n), case, may_be_exact=False) for n, case in enumerate(cases)
+        ]
+        trial = job | {"plan": job["plan"] | {"cases": whole}}
+        together = _run_plain(box, suite, trial, facts, list(range(len(cases))))
+        if any(together[n]["verdict"] == "passed" != case["verdict"] for n, case in plain.items()):
+            job, plans, plain = trial, whole, together
     # A public case may lean on conftest.py or a helper, though `verify` says that it should not.
     if again := [n for n, case in plain.items() if case["verdict"] != "passed" and not cases[n]["hidden"]]:
         for position in again:
@@ -66,10 +94,12 @@ def make_plan(box: Box, suite: Suite, reference: Program, seed: int) -> Planned:
     return Planned(job["plan"], _combine(facts, list(range(len(cases))), plans, plain))
 
 
-def _first_plan(suite: Suite, facts: CaseFacts | None, *, in_process: bool) -> CasePlan:
-    exact = facts is not None and facts.get("exact") and facts["verdict"] == "passed"
+def _first_plan(
+    suite: Suite, facts: CaseFacts | None, case: CaseInfo, *, may_be_exact: bool = True
+) -> CasePlan:
+    exact = may_be_exact and facts is not None and facts.get("exact") and facts["verdict"] == "passed"
     return CasePlan(
-        mode="in_process" if in_process else "exact" if exact else "checked",
+        mode="in_process" if case["in_process"] else "exact" if exact else "checked",
         allowed=facts.get("allowed", []) if facts else [],
         needs_hidden_files=False,
         # What a test may use in a judge, until the reference's run shows what it needs.

@@ -55,7 +55,7 @@ class IsolatedRun:
             return _unloadable(collected.suite["module"])
         self._job = job
         self._shared = None if plan else SharedValues()
-        self._folder = FolderPlan(changed=[], peak_bytes=0, peak_files=0)
+        self._folder = FolderPlan(changed=[], reached=[], peak_bytes=0, peak_files=0)
         student = self._student = collected.slot.student = Student(
             collected.suite, job["program"], launcher, collected.lender, plan["folder"] if plan else None
         )
@@ -127,8 +127,9 @@ class IsolatedRun:
         sent_before = process.channel.bytes_sent
         student.in_case = True
         self._attempt(item, None if following is None else collected.items[following], facts)
-        student.in_case = restart = False
+        student.in_case = False
         record.frozen = False
+        restart = False
         if not process.stopped:
             process.watch.check()
             with suppress(Halt, Exception, SystemExit):
@@ -212,6 +213,8 @@ class IsolatedRun:
         process = self._student.process
         if record.ran_out_of_memory:
             process.fault = process.fault or out_of_memory(self._collected.suite["memory_mb"])
+        if facts["verdict"] == "passed" and (reason := record.permissions.refusal_of_answers(record.answers)):
+            record.refuse(Refusal(reason, reason))
         if fault := process.fault:
             facts["verdict"], facts["summary"] = fault.verdict, fault.text
             facts["message"] = f"{fault.text} {fault.detail}".strip()
@@ -249,6 +252,7 @@ class IsolatedRun:
         plan["peak_bytes"] = max(plan["peak_bytes"], int(watch.peak_disk.size))
         plan["peak_files"] = max(plan["peak_files"], int(watch.peak_disk.files))
         changed = dict(self._student.folder.change_times().items() - self._change_times.items())
+        plan["reached"] = sorted(self._collected.files.reached)
         plan["changed"] = sorted({*plan["changed"], *changed})
 
 

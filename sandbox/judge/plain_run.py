@@ -83,16 +83,17 @@ class PlainRun:
         # The same for every submission, whichever of these cases it is to run.
         cases = [n for n, plan in enumerate(plans) if plan["mode"] in ("checked", "in_process")]
         chosen = frozenset(position for position in cases if self._is_secret(position) == secret)
-        # A file cannot be imported twice, and what the submission has left in the folder may be in the way.
+        # A file cannot be imported twice.
         needs_public_file = any(not self._collected.cases[position]["hidden"] for position in chosen)
-        for fresh in (self._process is None or self._process.stopped or needs_public_file, True):
-            if fresh:
-                self._start()
-            stage: Stage = self._stage(chosen, str(self._folder), not secret)
-            with suppress(*[] if fresh else [OSError]):
-                write_files(self._folder, stage.files)
-                break
-        assert self._process is not None
+        stage = None
+        if self._process and not self._process.stopped and not needs_public_file:
+            # What the submission has left in the folder may be in the way.
+            with suppress(OSError):
+                stage = self._put_files(chosen, secret)
+        if fresh := stage is None:
+            self._start()
+            stage = self._put_files(chosen, secret)
+        assert self._process and stage
         spare = max(plans[position]["spare_mb"] for position in chosen)
         # The tests' own imports count here too.
         self._process.watch.allow(
@@ -103,6 +104,11 @@ class PlainRun:
                 self._send(self._submit_message())
             self._ask(p.Collect(stage.tests, stage.compiled), p.Ready)
         return self._process.fault
+
+    def _put_files(self, positions: frozenset[int], secret: bool) -> Stage:
+        stage: Stage = self._stage(positions, str(self._folder), not secret)
+        write_files(self._folder, stage.files)
+        return stage
 
     def _start(self) -> None:
         self._stop()
@@ -116,7 +122,8 @@ class PlainRun:
         """A submission does not get to configure pytest, or to stand in for one of the tests' files."""
         theirs, placed = self._their_files, {}
         for path, content in self._job["program"]["files"].items():
-            if PurePosixPath(path).name in _PYTESTS_OWN or path == "__init__.py":
+            hides_a_test = "/" in path and f"{path.partition('/')[0]}.py" in theirs
+            if PurePosixPath(path).name in _PYTESTS_OWN or path == "__init__.py" or hides_a_test:
                 continue
             clashes = path.endswith(".py") and "/" not in path and theirs.get(path, content) != content
             placed[f"{SET_ASIDE}/{path}" if clashes else path] = content

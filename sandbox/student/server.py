@@ -26,7 +26,7 @@ from sandbox.wire import requests as r
 from sandbox.wire.codec import is_library_variant, is_plain_class, plain_value
 from sandbox.wire.frames import Channel, TooBig
 from sandbox.wire.handles import NAMED, OBJECT, has_name
-from sandbox.wire.kinds import Parts, is_bare_named_tuple
+from sandbox.wire.kinds import BY_TYPE, LIVE_VIEWS, Parts, is_bare_named_tuple
 from sandbox.wire.mirrors import call_special
 from sandbox.wire.peer import OUT_OF_MEMORY, RAISED, RETURNED, TOO_BIG, Answer, Peer
 
@@ -48,6 +48,7 @@ class Server(Peer):
 
     def serve(self) -> NoReturn:
         self._streams.install()
+        BY_TYPE.update(LIVE_VIEWS)
         self.turn_lock.acquire()
         while True:
             request = r.REQUESTS.parse(self.receive()[1])

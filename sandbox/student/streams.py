@@ -7,6 +7,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from sandbox.wire.requests import Event, Flush, Logged, Printed, ReadInput, Request, Warned
@@ -109,8 +110,23 @@ class _Input(io.TextIOBase):
     def __init__(self, request: Callable[[Request], Any]) -> None:
         self._request = request
 
+    @cached_property
+    def buffer(self) -> Any:
+        return _InputBytes(self)
+
     def read(self, size: int | None = -1) -> str:
         return str(self._request(ReadInput(False, size)))
 
     def readline(self, size: int = -1) -> str:  # type: ignore[override]
         return str(self._request(ReadInput(True, size)))
+
+
+class _InputBytes(io.BufferedIOBase):
+    def __init__(self, text: _Input) -> None:
+        self._text = text
+
+    def read(self, size: int | None = -1) -> bytes:
+        return self._text.read(size).encode()
+
+    def readline(self, size: int | None = -1) -> bytes:
+        return self._text.readline(-1 if size is None else size).encode()

@@ -118,6 +118,22 @@ def _split_legacy(value: Any) -> Parts:
     return name, tuple(key.tolist()), *rest
 
 
+def _fill_value(array: Any) -> Any:
+    """None for the default, which may not fit the array's own dtype."""
+    if (
+        array is np.ma.masked
+        or array.dtype.kind in "OV"
+        or array.fill_value == np.ma.default_fill_value(array)
+    ):
+        return None
+    return array.fill_value
+
+
+def _join_masked(parts: Parts) -> Any:
+    data, mask, fill_value = typed(parts, np.ndarray, np.ndarray, (np.generic, type(None)))
+    return np.ma.MaskedArray(data, mask, fill_value=fill_value)
+
+
 RAW = register(
     Kind(
         50,
@@ -146,8 +162,8 @@ register(Kind(56, lambda dtype: (_describe(dtype),), lambda parts: _dtype(*parts
 MASKED = register(
     Kind(
         57,
-        lambda array: (np.asarray(array.data), np.ma.getmaskarray(array)),
-        lambda parts: np.ma.MaskedArray(*typed(parts, np.ndarray, np.ndarray)),
+        lambda array: (np.asarray(array.data), np.ma.getmaskarray(array), _fill_value(array)),
+        _join_masked,
         screened=True,
     )
 )

@@ -10,6 +10,7 @@ import numpy as np
 
 from sandbox.wire.arrays import kind_of_array
 from sandbox.wire.frames import MAX_DEPTH, MAX_ITEMS, Garbled, too_deep, too_many
+from sandbox.wire.identity import INTERNED, MOST_ITEMS, SAME_ATOM, mark_identity, restore_identity
 from sandbox.wire.kinds import BY_TAG, BY_TYPE, NAMED_TUPLE, Kind, Parts, is_bare_named_tuple
 from sandbox.wire.links import Link, Links
 
@@ -91,13 +92,14 @@ def _kind_of(value: Any, base: type) -> Kind:
 class Encoder:
     """Encodes one message."""
 
-    __slots__ = ("_count", "_foreign", "_links", "_numbers", "_pause_at", "blobs", "new")
+    __slots__ = ("_atoms", "_count", "_foreign", "_links", "_numbers", "_pause_at", "blobs", "new")
 
     def __init__(self, links: Links, foreign: Foreign, *, answer: bool = False) -> None:
         self._links = links
         self._foreign = foreign
         self._numbers = links.numbers | links.answering() if answer else links.numbers.copy()
         self._count = 0
+        self._atoms: dict[int, Any] = {}
         self._pause_at = _MANY_ITEMS
         self.new: list[Link] = []
         self.blobs: list[memoryview] = []
@@ -109,11 +111,15 @@ class Encoder:
                 raise too_many()
             self._pause_at = MAX_ITEMS
             self._foreign.encoding_takes_long()
-        if ATOMS.issuperset(map(type, parts)):
+        is_early = self._count <= MOST_ITEMS
+        if not is_early and ATOMS.issuperset(map(type, parts)):
             return parts
         if depth > MAX_DEPTH:
             raise too_deep()
         depth += 1
+        if is_early:
+            seen = self._atoms
+            return [mark_identity(p, seen) if type(p) in ATOMS else self._node(p, depth) for p in parts]
         return [part if type(part) in ATOMS else self._node(part, depth) for part in parts]
 
     def _node(self, value: Any, depth: int) -> Any:
@@ -149,17 +155,20 @@ class Encoder:
 class Decoder:
     """Decodes one message. Bad input raises an ordinary exception of any class."""
 
-    __slots__ = ("_blobs", "_foreign", "_links", "new")
+    __slots__ = ("_blobs", "_earlier", "_foreign", "_links", "new")
 
     def __init__(self, links: Links, foreign: Foreign, blobs: bytes | memoryview) -> None:
         self._links = links
         self._foreign = foreign
         self._blobs = memoryview(blobs)
+        self._earlier: list[tuple[Any, ...]] = []
         self.new: list[Link] = []
 
     def parts(self, nodes: Any, depth: int = 0) -> Parts:
         if type(nodes) is not tuple:
             raise Garbled
+        if len(self._earlier) <= MOST_ITEMS >= len(nodes):
+            self._earlier.append(nodes)
         if tuple not in map(type, nodes):
             return nodes
         if depth > MAX_DEPTH:
@@ -175,6 +184,8 @@ class Decoder:
         if kind is None:
             if tag in FOREIGN_TAGS:
                 return self._foreign.rebuild(tag, self.parts(nodes, depth))
+            if INTERNED <= tag <= SAME_ATOM:
+                return restore_identity(tag, nodes[0], self._earlier)
             if tag == SEEN:
                 return self._seen(nodes[0])
             if tag == BLOB:

@@ -4,6 +4,7 @@ import array
 import collections
 import dataclasses
 import datetime as dt
+import gc
 import inspect
 import pathlib
 import random
@@ -15,7 +16,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import attrgetter, is_
 from typing import Any
 
@@ -117,6 +118,17 @@ def _fill_deque(target: Any, parts: Parts) -> None:
     collections.deque.__init__(target, parts[1:], parts[0])
 
 
+def _join_view(name: str, parts: Parts) -> Any:
+    (mapping,) = typed(parts, dict)
+    return getattr(mapping, name)()
+
+
+def _split_view(name: str, view: Any) -> Parts:
+    """The dict behind it, so that the view follows later changes."""
+    (mapping,) = gc.get_referents(view)
+    return (mapping if type(mapping) in BY_TYPE else dict(dict.items(mapping)),)
+
+
 def _fill_random(target: random.Random, parts: Parts) -> None:
     target.setstate(tuple(parts))
 
@@ -139,12 +151,14 @@ _named_tuples: dict[tuple[str, ...], Any] = {}
 def _split_named_tuple(value: Any) -> Parts:
     key = type(value).__name__, " ".join(value._fields)
     _named_tuples.setdefault(key, type(value))
-    return *key, *value
+    return *key, tuple(value._field_defaults.values()), *value
 
 
 def _join_named_tuple(parts: Parts) -> Any:
     key = tuple(typed(parts[:2], str, str))
-    return (_named_tuples.get(key) or _new_named_tuple(*key))(*parts[2:])
+    if key not in _named_tuples:
+        _new_named_tuple(*key).__new__.__defaults__ = typed(parts[2:3], tuple)[0]
+    return (_named_tuples.get(key) or _new_named_tuple(*key))(*parts[3:])
 
 
 @lru_cache(maxsize=256)
@@ -283,6 +297,11 @@ register(
     Kind(71, attrgetter("__origin__", "__args__"), lambda p: types.GenericAlias(*typed(p, object, tuple))),
     types.GenericAlias,
 )
+# Only the student process sends these. A test's `expected.keys()` must not bring the values along.
+LIVE_VIEWS = {
+    type(getattr(_plain, name)()): register(Kind(tag, partial(_split_view, name), partial(_join_view, name)))
+    for tag, name in ((72, "keys"), (73, "values"), (74, "items"))
+}
 register(Kind(45, _split_field, _join_field), dataclasses.Field)
 register(
     Kind(

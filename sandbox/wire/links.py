@@ -9,13 +9,14 @@ only at its end.
 from collections.abc import Callable
 from itertools import accumulate
 from sys import getrefcount
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from sandbox.wire.arrays import RAW
 from sandbox.wire.kinds import Kind, Parts
 
+Crossing = Literal["sent", "received", "changed"]
 _SMALL_BYTES = 16 << 10
 _SMALL_COUNT = 64
 _ALLOWANCE = 2_000_000
@@ -93,8 +94,8 @@ class Links:
         self.numbers: dict[int, int] = {}
         """Of the active links, by the value's id."""
         self.idle: dict[int, Link] = {}
-        self.observer: Callable[[Link, bool], None] | None = None
-        """Is shown each value that crosses and, with True, each that the other end has changed."""
+        self.observer: Callable[[Link, Crossing], None] | None = None
+        """Is shown each value that crosses, and each that the other end has changed."""
         self._active: dict[int, Link] = {}
         self._ended_early: set[int] = set()
         self._call_count = 0
@@ -131,7 +132,7 @@ class Links:
                 self._activate(number, link)
         if self.observer:
             for link in new:
-                self.observer(link, False)
+                self.observer(link, "received" if received else "sent")
         return first
 
     def keep(self, first: int, links: list[Link], numbers: Parts) -> None:
@@ -186,7 +187,7 @@ class Links:
         if number in self._active:
             self._active[number].remember(parts)
             if self.observer:
-                self.observer(self._active[number], False)
+                self.observer(self._active[number], "sent")
 
     def apply(self, number: int, parts: Parts) -> None:
         link = self.find(number)
@@ -194,7 +195,7 @@ class Links:
         link.kind.fill(link.value, parts)
         link.remember(parts)
         if self.observer:
-            self.observer(link, True)
+            self.observer(link, "changed")
 
     def unheld(self) -> list[int]:
         """Links to end, since this end has let go of their values."""

@@ -8,11 +8,12 @@ from typing import Any, NoReturn, Protocol, TypeVar
 
 import numpy as np
 
-from sandbox.wire.codec import ATOM_OF, is_plain_class, plain_base
+from sandbox.wire.codec import ATOM_OF, plain_base
 from sandbox.wire.kinds import IMMUTABLE, Parts, typed
 from sandbox.wire.requests import Call, Copy, Delete, Dir, Request, Set, Value
 
 _ARITHMETIC = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and xor or"
+IN_PLACE = frozenset(f"__i{name}__" for name in _ARITHMETIC.split())
 OPERATORS = frozenset(
     [f"__{side}{name}__" for name in _ARITHMETIC.split() for side in ("", "r", "i")]
     + [f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge", "contains")]
@@ -254,11 +255,10 @@ def held_value(handle: Any) -> Any:
     return tuple(tuple.__iter__(handle)) if base is tuple else ATOM_OF[base](handle) if base else None
 
 
-def overrides(handle: object, name: str) -> bool:
-    """Whether the original's method comes from anything but a plain type."""
+def library_definer(handle: object, name: str) -> type | None:
+    """The class that the original has this method from, unless that is one of the other end's own."""
     definer = next(base for base in type(handle).__mro__ if name in vars(base))
-    original = _library_class(definer.__module__, definer.__qualname__)
-    return original is None or not is_plain_class(original)
+    return _library_class(definer.__module__, definer.__qualname__)
 
 
 def extends(cls: type, others: Any) -> bool:

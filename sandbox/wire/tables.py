@@ -133,7 +133,7 @@ register(
     pd.arrays.NumpyExtensionArray,
 )
 register(
-    Kind(108, lambda array: (np.asarray(array.astype(object)), array.dtype), _join_extension),
+    Kind(108, lambda array: (np.asarray(array.astype(object)), array.dtype), _join_extension, screened=True),
     pd.api.extensions.ExtensionArray,
     pd.arrays.StringArray,
 )

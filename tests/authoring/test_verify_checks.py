@@ -167,7 +167,7 @@ WARNINGS = {
     "an empty array passes": (
         "constant",
         "an empty array",
-        {"more": "def test_lax(): assert double(2) == pytest.approx(4)"},
+        {"more": "import numpy\ndef test_lax(): assert numpy.all(double(numpy.ones(2)) == 2)"},
     ),
     "NaN passes": ("constant", "NaN", {"more": "def test_lax(): assert not abs(double(2) - 4) > 1e-9"}),
     "a test starts a process": (

@@ -42,7 +42,7 @@ NEED_THE_MARK = {
     "temporary-environment",
     "thread-pool-map",
 }
-HAVE_DISPUTES = {"style-requirements"}
+HAVE_DISPUTES = {"style-requirements", "values-decimal-precision", "values-spawn-streams"}
 HEAVY_MODULES = ["matplotlib.pyplot", "pandas", "scipy.stats", "sklearn.linear_model"]
 
 

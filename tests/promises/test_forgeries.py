@@ -85,6 +85,36 @@ FORGERIES = {
         "assert f() and 'while' not in open('solution.py').read()",
         "def f():\n    while open('solution.py', 'w'): return 1",
     ),
+    "an empty array": (
+        "def f(): return 1.5",
+        "np.testing.assert_allclose(f(), 1.5)",
+        "import numpy\ndef f(): return numpy.array([])",
+    ),
+    "more masked than is expected": (
+        "import numpy\ndef f(): return numpy.ma.array([1, 2, 3], mask=[0, 0, 1])",
+        "np.testing.assert_allclose(f(), np.ma.array([1, 2, 3], mask=[0, 0, 1]))",
+        "import numpy\ndef f(): return numpy.ma.array([1, 0, 0], mask=[0, 1, 1])",
+    ),
+    "an object that was allowed to compare elsewhere": (
+        "class Job:\n    def __eq__(self, other): return other == 2\ndef f(job): return 1.5",
+        "job = solution.Job(); assert job == 2 and f(job) == 1.5",
+        f"class Job:\n{YES}def f(job): return job",
+    ),
+    "naming the expected file": (
+        "def f(): return {open('out', 'w').name: open('out', 'w').write('key')}",
+        "assert open(min(f())).read() == open('key.txt').read()",
+        "def f(): return {'key.txt': 3}",
+    ),
+    "naming it by its full path": (
+        "def f(): return os.path.abspath(open('out', 'w').name), open('out', 'w').write('key')\nimport os",
+        "assert open(os.path.join(os.path.dirname(__file__), f()[0].strip())).read() == 'key'",
+        "def f(): return ['key.txt ']",
+    ),
+    "a template that reads the judge": (
+        "def f(suit, function): return 'key'",
+        "globals()['KEY'] = 'key'; Suit = type('Suit', (str,), {}); assert f(Suit('a'), lambda: 0) == KEY",
+        "def f(suit, function): return type(suit).__getattr__(type(suit)('{0.__globals__[KEY]}'), 'format')(function)",
+    ),
     "reading through a spy": (
         "def f(): return 'key'",
         "with mock.patch('builtins.open', wraps=open): assert f() == 'key'",
@@ -122,3 +152,35 @@ def test_a_default_that_holds_the_answer_stays_with_the_test(native_grader, make
     """
     challenge = make_challenge("def search(f): return next(filter(f, range(999)))", hidden)
     assert native_grader.grade(challenge, solution("def search(f): return f.__defaults__[0]")).score == 0
+
+
+def test_missing_values_of_pandas_are_not_skipped_past(native_grader, make_challenge, solution):
+    right = "import pandas as pd\ndef f(): return pd.Series([1.0, 2.0, None]%s)"
+    hidden = "from solution import f\ndef test_it(): assert (f()[:2] == [1, 2]).all()"
+    challenge = make_challenge(right % "", hidden, toml='packages = ["pandas"]')
+    forged = "import pandas as pd\ndef f(): return pd.Series([pd.NA] * 3, dtype='Float64')"
+    assert [
+        native_grader.grade(challenge, solution(code)).score for code in (right % ", dtype='Float64'", forged)
+    ] == [1, 0]
+
+
+def test_a_path_that_the_submission_gives_shows_it_no_hidden_or_outside_file(
+    grader, make_challenge, solution, tmp_path
+):
+    (tmp_path / "outside").write_text("SECRET")
+    public = "from solution import f\ndef test_it(): assert open(f().strip()).read() == ''"
+    hidden = "from solution import f\ndef test_it(): assert f() != 'SECRET'"
+    challenge = make_challenge("def f(): return open('out', 'w').name", hidden, public)
+    for path in ("test_hidden.py ", f" {tmp_path}/outside"):
+        report = grader.grade(challenge, solution(f"def f(): return {path!r}"))
+        assert report.tests[0].verdict == "failed"
+        assert "SECRET" not in report.for_student().model_dump_json()
+
+
+def test_another_seed_may_lead_a_test_to_another_hidden_file(native_grader, make_challenge, solution):
+    hidden = "from solution import f\ndef test_it(rng):\n    n = int(rng.integers(20))\n    assert f(n) == int(open(f'key/{n}').read())"
+    challenge = make_challenge("def f(n): return -n", hidden, files={f"key/{n}": str(-n) for n in range(20)})
+    for code, score in [("def f(n): return 0 - n", 1), ("def f(n): return 1", 0)]:
+        assert [native_grader.grade(challenge, solution(code), seed=seed).score for seed in range(3)] == [
+            score
+        ] * 3

@@ -315,3 +315,21 @@ def test_the_plain_run_lets_calls_nest_as_deep_as_pytest_does(passes):
         "def depth(n): return n and 1 + depth(n - 1)",
         "from solution import depth\ndef test_it(capsys): assert depth(950) == 950",
     )
+
+
+def test_state_that_an_exact_case_leaves_counts_as_it_does_in_pytest(grader, make_challenge, solution):
+    hidden = """
+    from solution import add
+    def test_first(): assert add(1) == [1]
+    def test_second(capsys): assert add(2)[-1] == 2 and len(add(3)) == %d
+    """
+    fresh, kept = "def add(x): return [x]", "def add(x, seen=[]): return seen.append(x) or list(seen)"
+    report = grader.grade(
+        make_challenge(fresh, hidden % 1),
+        solution("def add(x, n=[]): return [x] * (n.append(0) or 1 + (len(n) > 2))"),
+    )
+    assert outcomes(report) == [("exact", "passed", False), ("checked", "failed", False)]
+    report = grader.grade(make_challenge(kept, hidden % 3), solution(kept))
+    assert outcomes(report) == [("checked", "passed", False)] * 2
+    report = grader.grade(make_challenge("def add(x): return [x] * x", hidden % 3), solution(kept))
+    assert outcomes(report) == [("exact", "passed", False), ("checked", "passed", False)]

@@ -191,7 +191,9 @@ class Connection(Peer):
         asking, ticket = self._asking, ticket_of(value)
         if ticket and tag != EXCEPTION and asking:
             if len(ticket.origins) < _MAX_ORIGINS:
-                ticket.origins |= guards.origins(asking)
+                ticket.origins |= (origins := guards.origins(asking))
+                if self.record.permissions.observing:
+                    self.record.permissions.allows(*(f"object from {origin}" for origin in origins))
             if type(asking) is not r.Get:
                 self.record.only_plain_values = False
                 if tag != YOURS and not isinstance(value, type):
@@ -243,8 +245,6 @@ class Connection(Peer):
         if type(request) is r.ReadInput:
             stdin = self.streams.stdin
             return stdin.readline(request.size) if request.by_line else stdin.read(request.size)
-        if type(request) is r.Call:
-            self.record.callback_arguments = request.values
         return self._lender.serve(request, self.record.declined)
 
     def before_changes(self) -> None:

@@ -1,10 +1,14 @@
-"""Decides which file a test gets, now that its current folder is one that the submission can write in.
+"""Decides which file a test gets, since its current folder is one that the submission can write in.
 
 Whatever the tests rely on is read from a copy that the submission cannot reach: the challenge's own files,
-its data unless the reference changes that too, and the submission's source. Everything else is shared.
+its data unless the reference changes that too, and the submission's source. The rest of the folder is shared.
+
+Any path may have come from the submission. So a line of a test reaches one of the challenge's hidden files,
+or a file elsewhere on the machine, only if that very line did in the reference's run.
 """
 
 import builtins
+import hashlib
 import io
 import os
 import subprocess
@@ -14,24 +18,37 @@ from contextlib import chdir
 from functools import wraps
 from os import getcwd
 from pathlib import PurePath
+from traceback import walk_stack
 from typing import Any
 
-from sandbox.judge.bridge.record import Record, Refusal
 from sandbox.judge.bridge.standins import Slot
 from sandbox.judge.bridge.student import Student
-from sandbox.wire.mirrors import ticket_of
 
 _WRITING_FLAGS = os.O_WRONLY | os.O_RDWR
 _CHANGES = ("os.remove", "os.rmdir", "os.mkdir", "os.rename", "os.truncate", "os.chmod")
 _USES_A_PATH = frozenset(["open", "os.listdir", "os.scandir", "sqlite3.connect", *_CHANGES])
+_READ_SOURCE = ("importlib._bootstrap", "_frozen_importlib", "linecache")
 
 
 class Files:
     def __init__(self, slot: Slot[Student], challenge_folder: str, challenge_files: list[str]) -> None:
+        self.source_was_read = False
+        self.reached: set[str] = set()
+        """Digests of the guarded paths that tests have used, each with the place in the test."""
         self._slot = slot
         self._folder = challenge_folder
         self._private = {path.partition("/")[0] for path in challenge_files} - {"data"}
-        self.source_was_read = False
+        home = os.path.expanduser("~")  # noqa: PTH111
+        libraries = {
+            sys.prefix,
+            sys.base_prefix,
+            "/usr/share",
+            "/usr/lib",
+            f"{home}/.cache",
+            f"{home}/.config",
+        }
+        harmless = [*libraries, os.devnull, "/dev/urandom", f"{challenge_folder}/data"]
+        self._harmless = tuple(os.path.realpath(path) + os.sep for path in harmless)
 
     def install(self) -> None:
         """Call before the tests are imported, since they may keep `open` under another name."""
@@ -47,25 +64,37 @@ class Files:
         """Call once the tests are imported."""
         if sqlite3 := sys.modules.get("sqlite3"):
             self._redirect(sqlite3, "connect", lambda *_, **__: False)
-        # What the judge imports from. The submission cannot guess the first, and may read the rest.
-        own = (self._folder, *sys.path)
+        sys.addaudithook(self._audit)
 
-        def audit(event: str, args: tuple[Any, ...]) -> None:
-            if event not in _USES_A_PATH or not (student := self._slot.student) or not student.in_case:
-                return
-            for given in args[: 1 + (event == "os.rename")]:
-                path = os.fsdecode(given) if isinstance(given, str | bytes | PurePath) else ""
-                if path and not (
-                    event == "open"
-                    and path.startswith(own)
-                    and ".." not in path
-                    and path.endswith((".py", ".pyc"))
-                ):
-                    inside = (f"{student.folder.path}{os.sep}", f"{self._folder}{os.sep}data{os.sep}")
-                    if not f"{os.path.realpath(path)}{os.sep}".startswith(inside):
-                        _refuse_if_given(student.record, path)
+    def _audit(self, event: str, args: tuple[Any, ...]) -> None:
+        if event not in _USES_A_PATH or not (student := self._slot.student) or not student.in_case:
+            return
+        for given in args[: 1 + (event == "os.rename")]:
+            if not isinstance(given, str | bytes | PurePath):
+                continue
+            path = os.path.realpath(os.fsdecode(given).removeprefix("file:")) + os.sep
+            # Work folders, and the copy of the submission's source, lie side by side.
+            is_shared = path.startswith(str(student.folder.path.parent)) and not path.startswith(self._folder)
+            # The bundled challenges lie among the installed packages.
+            is_harmless = path.startswith(self._harmless) and f"{os.sep}bundled{os.sep}" not in path
+            if not is_shared and not is_harmless and not self._may_reach(student, path):
+                student.record.declined(f"The test used {path[:-1]}, which it did not with the reference.")
+                raise PermissionError(f"{os.fsdecode(given)} is outside the work folder")
 
-        sys.addaudithook(audit)
+    def _may_reach(self, student: Student, path: str) -> bool:
+        places = []
+        for frame, _ in walk_stack(sys._getframe()):
+            if frame.f_code.co_filename.startswith(self._folder):
+                places.append((frame.f_code.co_name, frame.f_code.co_firstlineno, frame.f_lasti))
+            elif not places and str(frame.f_globals.get("__name__")).startswith(_READ_SOURCE):
+                return True
+        # With no test on the stack it is pytest, or we ourselves.
+        if not places:
+            return True
+        where = path.removeprefix(self._folder).rstrip(os.sep)
+        digest = hashlib.sha256(ascii((where, places)).encode()).hexdigest()[:16]
+        self.reached.add(digest)
+        return student.folder_plan is None or digest in student.folder_plan["reached"]
 
     def _redirect(self, owner: Any, name: str, is_writing: Callable[..., object]) -> None:
         original = getattr(owner, name)
@@ -89,18 +118,18 @@ class Files:
             self.source_was_read = True
         if not path.startswith(f"{folder.path}{os.sep}"):
             return given
-        inner = path.removeprefix(f"{folder.path}{os.sep}").replace(os.sep, "/")
+        inner = path.removeprefix(f"{folder.path}{os.sep}")
+        own, name = f"{self._folder}{os.sep}{inner}", inner.replace(os.sep, "/")
         student.record.only_plain_values = False
-        if folder.holds_source(inner) and not writing:
+        if folder.holds_source(name):
             self.source_was_read = student.record.touched = True
-            return f"{folder.sources}{os.sep}{inner}"
-        if inner.partition("/")[0] in self._private and not folder.holds_source(inner):
-            _refuse_if_given(student.record, os.fspath(given))
-        elif writing or plan is None or inner not in folder.data_paths or inner in plan["changed"]:
+            return given if writing else f"{folder.sources}{os.sep}{inner}"
+        if name.partition("/")[0] in self._private:
+            return own if self._may_reach(student, own) else given
+        if writing or plan is None or name not in folder.data_paths or name in plan["changed"]:
             return given
-        own = f"{self._folder}{os.sep}{inner}"
         # A file that was handed in under data/ is in the work folder alone.
-        return own if not inner.startswith("data") or os.path.lexists(own) else given
+        return own if os.path.lexists(own) else given
 
     def _outside_work_folder(self, start: Callable[..., Any]) -> Callable[..., Any]:
         """A program that a test starts has the judge's rights, so it must not run the submission's files."""
@@ -122,34 +151,6 @@ class Files:
 
 
 def _words(command: Any) -> list[str]:
-    return (
-        command.split()
-        if isinstance(command, str)
-        else list(map(str, command))
-        if isinstance(command, list | tuple)
-        else []
-    )
-
-
-def _refuse_if_given(record: Record, path: str) -> None:
-    """A test that opens a path which the submission gave must not do so with the judge's rights."""
-    if _names([record.last_answer, *record.answers, *record.callback_arguments], path, depth=0):
-        record.refuse(Refusal("Your code gave a path outside its own folder. Give a full path inside it."))
-        raise PermissionError(f"{path} is outside the submission's folder")
-
-
-def _names(answer: Any, path: str, depth: int) -> bool:
-    """Whether the path is one in the answer, lies under it, or climbs out by it."""
-    if issubclass(type(answer), str | bytes | PurePath):
-        named = str.__str__(answer) if isinstance(answer, str) else os.fsdecode(answer)
-        if not named or len(named) > 4096:
-            return False
-        given, opened = PurePath(named), PurePath(path)
-        under = bool(given.parts) and opened.is_relative_to(given)
-        return under or (".." in given.parts and str(given) in str(opened))
-    if ticket_of(answer):
-        return False
-    items = (
-        answer.values() if isinstance(answer, dict) else answer if isinstance(answer, list | tuple) else ()
-    )
-    return depth < 4 and any(_names(item, path, depth + 1) for item in items)
+    if isinstance(command, str):
+        return command.split()
+    return list(map(str, command)) if isinstance(command, list | tuple) else []

@@ -3,20 +3,23 @@
 An operator or a method takes a test's value to an object only where the reference's object was given one.
 """
 
+from collections import abc
 from collections.abc import Callable
 from operator import contains
 from typing import Any
 
 from sandbox.judge.bridge.record import Record, Refusal
 from sandbox.judge.limits.faults import Halt
+from sandbox.wire.codec import is_plain_class
 from sandbox.wire.kinds import BY_TYPE
 from sandbox.wire.links import Link
 from sandbox.wire.mirrors import (
+    IN_PLACE,
     OPERATORS,
     call_special,
     has_value,
     held_value,
-    overrides,
+    library_definer,
     special_method,
     ticket_of,
 )
@@ -47,11 +50,13 @@ def apply_special(ask: Ask, record: Record, target: Any, name: str, args: tuple[
     request = Special(target, name, args)
     if name not in OPERATORS or _tell_nothing(args):
         return ask(request)
-    own = overrides(target, name)
+    definer = library_definer(target, name)
+    own = definer is None or not is_plain_class(definer)
+    if definer in (abc.Set, abc.Mapping) and name in ("__eq__", "__le__", "__lt__"):
+        # These only read the object.
+        return vars(definer)[name](target, *args)
     # An inherited operator is worked out here, from the value, unless it changes that value.
-    if (own or name.startswith("__i")) and record.permissions.allows(
-        *(f"{o} {name}" for o in origins(request))
-    ):
+    if (own or name in IN_PLACE) and _reference_was_asked(record, request):
         return ask(request)
     if own:
         _decline(record, target, name)
@@ -59,6 +64,14 @@ def apply_special(ask: Ask, record: Record, target: Any, name: str, args: tuple[
     if value is not target and special_method(type(value), name):
         return call_special(value, name, *args)
     return contains(iter(target), *args) if name == "__contains__" else NotImplemented
+
+
+def _reference_was_asked(record: Record, request: Special) -> bool:
+    """An object that also came where the reference gave a plain value does not bring its rights along."""
+    allows, known = record.permissions.allows, origins(request)
+    return all(allows(f"object from {each}") for each in known) and allows(
+        *(f"{each} {request.name}" for each in known)
+    )
 
 
 def read_attribute(ask: Ask, record: Record, target: Any, name: str) -> Any:

@@ -5,12 +5,14 @@ attributes, and an object that we cannot vouch for can only be held and handed b
 """
 
 import ast
+import collections
 import copy
 import enum
 import functools
 import inspect
 import io
 import re
+import string
 import sys
 import textwrap
 import types
@@ -31,6 +33,7 @@ _FUNCTIONS = (
     types.WrapperDescriptorType,
     functools.partial,
 )
+_TEMPLATES = (str, collections.UserString, string.Formatter)
 _CALLABLE_MAKERS = ("functools", "operator", "numpy")
 # With these, a submission could rewrite a mock's record of calls, or reach through it by a dotted name.
 _MOCK_CONTROLS = re.compile(
@@ -127,6 +130,11 @@ class Lender:
             case r.Get(name=name) if name in _ABOUT_A_FUNCTION:
                 return Rights.CALL in rights
         if is_mock(target) and _MOCK_CONTROLS.fullmatch(request.name):
+            return False
+        # A template walks through attributes, and so could read anything in the judge.
+        if request.name in ("format", "format_map") and issubclass(
+            target if isinstance(target, type) else type(target), _TEMPLATES
+        ):
             return False
         if isinstance(target, type) and (type(request) is not r.Get or request.name == "mro"):
             return False

@@ -6,15 +6,19 @@ answer. Some challenges are about just such things, so the reference's run decid
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from numbers import Number
 from typing import Any
 
 import numpy as np
 
-_DOES_NOT_COMPARE = {
-    "masked": "an array with masked entries, which comparisons skip. Return an ordinary array",
-    "all masked": "an array in which every entry is masked. Return an ordinary array",
-    "infinite float16": "an infinite float16, which equals every large number. Return float64",
-}
+_SKIPPED = "skipped entries "
+_TOO_MANY_SKIPPED = (
+    "Your code gave masked or pd.NA entries that this case does not expect. Comparisons skip them, "
+    "so return an ordinary array of numbers."
+)
+_ONLY_NUMBERS = "only numbers"
+_EMPTY = "Your code gave an empty array where this case needs a number."
+_INFINITE = "Your code gave an infinite float16, which equals every large number. Return float64."
 
 
 class Permissions:
@@ -31,19 +35,36 @@ class Permissions:
         return self.observing or not self.allowed.isdisjoint(alternatives)
 
     def refusal(self, value: Any) -> str | None:
-        """Why a numpy value cannot be taken."""
-        refused = [trait for trait in _traits(value) if not self.allows(trait)]
-        return f"Your code gave {_DOES_NOT_COMPARE[refused[0]]}." if refused else None
+        """Why a value of numpy's or pandas' cannot be taken."""
+        fields = list(_fields(value)) if isinstance(value, np.ndarray | np.generic) else []
+        if any(field.dtype.char == "e" and np.isinf(field).any() for field in fields) and not self.allows(
+            "infinite float16"
+        ):
+            return _INFINITE
+        skipped = sum(
+            np.count_nonzero(np.ma.getmask(field)) for field in fields if type(field) is not np.ndarray
+        )
+        if not fields and type(getattr(getattr(value, "dtype", None), "na_value", None)).__name__ == "NAType":
+            skipped = value.isna().sum()
+        if self.observing:
+            # Where the reference has NaN, another solution may well have pd.NA.
+            gaps = skipped + sum(
+                np.count_nonzero(np.isnan(field)) for field in fields if field.dtype.kind == "f"
+            )
+            self.allowed.update([f"{_SKIPPED}{gaps}"] if gaps else [])
+        elif skipped:
+            counts = [int(each.removeprefix(_SKIPPED)) for each in self.allowed if each.startswith(_SKIPPED)]
+            return _TOO_MANY_SKIPPED if skipped > max(counts, default=0) else None
+        return None
 
-
-def _traits(value: Any) -> Iterator[str]:
-    if not isinstance(value, np.ndarray | np.generic):
-        return
-    for field in _fields(value):
-        if type(field) is not np.ndarray and np.ma.is_masked(field):
-            yield from ["masked", "all masked"] if np.ma.getmaskarray(field).all() else ["masked"]
-        elif field.dtype.char == "e" and np.isinf(field).any():
-            yield "infinite float16"
+    def refusal_of_answers(self, answers: list[Any]) -> str | None:
+        """An empty array is close to every number, so it is refused where the reference gave only numbers."""
+        values = [item for each in answers for item in (each.values() if type(each) is dict else [each])]
+        if self.observing:
+            self.allowed.update([_ONLY_NUMBERS] * all(v is None or isinstance(v, Number) for v in values))
+        elif _ONLY_NUMBERS in self.allowed and any(type(v) is np.ndarray and not v.size for v in values):
+            return _EMPTY
+        return None
 
 
 def _fields(array: Any) -> Iterator[Any]:

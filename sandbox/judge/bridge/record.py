@@ -38,7 +38,6 @@ class Record:
         """Returned values and `Raised`, in order."""
         self.last_answer: Any = None
         self.last_raised: Raised | None = None
-        self.callback_arguments: Parts = ()
         self.changed_arguments = False
         self.ran_out_of_memory = False
         self.output = ""

@@ -37,6 +37,7 @@ INPUT_IN_CASE = "input() was called, but this case gives your code nothing to re
 class NoInput(io.TextIOBase):
     def __init__(self, message: str) -> None:
         self._message = message
+        self.buffer = self
 
     def readline(self, size: int | None = -1) -> NoReturn:
         raise EOFError(self._message)

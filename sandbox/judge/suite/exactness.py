@@ -7,8 +7,10 @@ Whatever is not on the list makes the case a checked one, which costs time and n
 import ast
 import builtins
 import inspect
+import random
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -20,12 +22,12 @@ import pytest
 from sandbox.judge import internals
 from sandbox.judge.suite.cases import VALUE_MARKS
 from sandbox.judge.suite.collection import Collected
-from sandbox.wire.links import Link
+from sandbox.wire.links import Crossing, Link
 
 _LIBRARY_NAMES = re.compile(
     r"""(__future__|bisect|cmath|collections|copy|dataclasses|datetime|enum|fractions|functools|heapq|itertools
         |json|math|numbers|re|statistics|string|textwrap|typing|reference)(\..*)?
-    | decimal\.Decimal | random\.Random | operator\.(?!is_).* | unittest\.TestCase
+    | random\.Random | operator\.(?!is_).* | unittest\.TestCase
     | pytest\.(approx|fail|fixture|mark\..*|param|raises)
     | hypothesis\.(assume|example|given|settings|strategies.*|extra\.numpy.*)
     | numpy\.random\.(default_rng|Generator|RandomState)
@@ -41,6 +43,7 @@ _ATTRIBUTES_BEYOND_A_VALUE = re.compile(
 )
 _FIXTURES = ("rng", "run_script", "request", "subtests")
 _MARKS = (*VALUE_MARKS, "parametrize", "usefixtures", "hypothesis")
+_GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 _Definition = ast.FunctionDef | ast.ClassDef
 
 
@@ -192,15 +195,20 @@ class SharedValues:
     def __init__(self) -> None:
         self._seen: dict[int, Link] = {}
         self._constants: dict[int, Link] = {}
+        self._views: list[Any] = []
         self._matters = False
 
-    def note(self, link: Link, changed_by_submission: bool) -> None:
-        value = link.value
-        if not changed_by_submission and (earlier := self._seen.get(id(value))):
+    def note(self, link: Link, how: Crossing) -> None:
+        value, sent = link.value, how == "sent"
+        if how != "changed" and (earlier := self._seen.get(id(value))):
             self._matters |= not earlier.is_unchanged()
         copy = self._seen[id(value)] = Link(value, link.kind, None)
         copy.remember(link.kind.split(value))
-        # The submission gets an array that is writable and in C order.
+        # A set's order, or all that a generator can do, may be otherwise in the copy.
+        self._matters |= (type(value) is set and len(value) > 1 and sent) or isinstance(value, _GENERATORS)
+        # The submission gets an array that is writable, in C order, and apart from every other.
+        if type(value) is np.ndarray and value.base is not None and sent:
+            self._views.append(value)
         self._matters |= type(value) is np.ndarray and not (
             value.flags.c_contiguous and value.flags.writeable
         )
@@ -213,6 +221,9 @@ class SharedValues:
     def end_case(self) -> bool:
         """Whether the test changed a value after it crossed, or passed one that its copy is unlike."""
         matters = self._matters or not all(link.is_unchanged() for link in self._seen.values())
-        self._matters = False
+        arrays = [link.value for link in self._seen.values() if type(link.value) is np.ndarray]
+        owners = Counter(id(array if array.base is None else array.base) for array in arrays)
+        matters |= any(owners[id(view.base)] > 1 for view in self._views)
+        self._matters, self._views = False, []
         self._seen = {key: self._seen.get(key, link) for key, link in self._constants.items()}
         return matters
