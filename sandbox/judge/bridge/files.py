@@ -27,7 +27,8 @@ from sandbox.judge.bridge.student import Student
 _WRITING_FLAGS = os.O_WRONLY | os.O_RDWR
 _CHANGES = ("os.remove", "os.rmdir", "os.mkdir", "os.rename", "os.truncate", "os.chmod")
 _USES_A_PATH = frozenset(["open", "os.listdir", "os.scandir", "sqlite3.connect", *_CHANGES])
-_READ_SOURCE = ("importlib._bootstrap", "_frozen_importlib", "linecache")
+# These choose their own paths: source to import or to quote, and a process to measure.
+_TRUSTED = ("importlib._bootstrap", "_frozen_importlib", "linecache", "sandbox.judge.limits")
 
 
 class Files:
@@ -86,7 +87,7 @@ class Files:
         for frame, _ in walk_stack(sys._getframe()):
             if frame.f_code.co_filename.startswith(self._folder):
                 places.append((frame.f_code.co_name, frame.f_code.co_firstlineno, frame.f_lasti))
-            elif not places and str(frame.f_globals.get("__name__")).startswith(_READ_SOURCE):
+            elif not places and str(frame.f_globals.get("__name__")).startswith(_TRUSTED):
                 return True
         # With no test on the stack it is pytest, or we ourselves.
         if not places:
