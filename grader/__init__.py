@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from grader.report import StudentReport as StudentReport
     from grader.student.notebook import check as check
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that `grader --help` does not wait for pydantic.
 _HOMES = {
