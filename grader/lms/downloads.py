@@ -11,6 +11,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from grader.errors import InputError
+from grader.formats.wording import some
 from grader.lms.canvas_names import canvas_labels
 from grader.lms.feedback_files import best_canvas_name
 from grader.lms.keys import slug, unique_keys
@@ -187,6 +188,11 @@ def _entries(lms: Lms, owners: dict[str, list[_Part]]) -> list[Entry]:
 
 def _latest_attempt(lms: Lms, parts: list[_Part]) -> Entry:
     attempts = {label.attempt: label.submitted for label, _ in parts}
+    if lms == "canvas" and len({label.name for label, _ in parts}) > 1:
+        raise InputError(
+            f"These have one Canvas id under different names: {some([item.name for _, item in parts])}. "
+            "Give one assignment's download, or put each student's files in a folder of their own."
+        )
     if len(attempts) > 1 and None in attempts.values():
         raise InputError(
             f"It is not clear which attempt is the latest: {', '.join(item.name for _, item in parts)}. "

@@ -56,6 +56,7 @@ class _Matcher:
         self._people, self._lms = people, lms
         self._by_id = self._index(lambda person: [person.lms_id])
         self._by_alias = self._index(self._aliases)
+        self._by_letters = self._index(lambda person: [names.letters(person.name)])
         self._matches = Matches()
 
     def match(self, submitters: Sequence[Submitter]) -> Matches:
@@ -67,6 +68,10 @@ class _Matcher:
         (self._canvas if self._lms == "canvas" else self._moodle)(own)
 
         matches = self._matches
+        # A row with the name of someone whose id is unknown may be theirs. If no id fits, the file is wrong.
+        for who in submitters if matches.claimed else ():
+            if who.student not in matches.sure:
+                matches.claimed.update(self._by_letters.get(names.letters(who.name), ()))
         claims = Counter(person for people in matches.sure.values() for person in people)
         for student, people in list(matches.sure.items()):
             if shared := [person for person in people if claims[person] > 1]:
@@ -80,7 +85,7 @@ class _Matcher:
         has_name = fold(who.name) not in ("", fold(who.student))
         if not people:
             self._matches.unplaced.append(who.student)
-        elif has_name and not names.share_a_word(who.name, people[0].name):
+        elif has_name and not self._may_be(who, people[0]):
             self._doubt(who, people)
         else:
             self._accept(who, people)
@@ -89,8 +94,7 @@ class _Matcher:
         """A group's work comes under the group's name and one member's id, so it looks like a wrong name."""
         found = [(who, self._by_id.get(who.lms_id or "", [])) for who in submitters if who.name != ANONYMOUS]
         strangers = {who for who, people in found if people and not self._agrees(who, people[0])}
-        in_class = {names.letters(person.name) for person in self._people}
-        misplaced = {who for who in strangers if names.letters(who.name) in in_class}
+        misplaced = set(filter(self._is_in_class, strangers))
         # Only beside groups does Canvas put a student's first name first, so such names say nothing here.
         individuals = [
             who
@@ -152,6 +156,15 @@ class _Matcher:
         # Marked anonymously, everyone is "Participant", as their identifier says.
         identifier = (person.row["Identifier"] or person.row[0]).rstrip("0123456789 ")
         return self._lms == "moodle" and names.is_same_person(who.name, identifier)
+
+    def _may_be(self, who: Submitter, person: Person) -> bool:
+        """Two systems may spell a name differently, but part of it yields to a row that has it all."""
+        return names.share_a_word(who.name, person.name) and (
+            names.is_same_person(who.name, person.name) or not self._is_in_class(who)
+        )
+
+    def _is_in_class(self, who: Submitter) -> bool:
+        return names.letters(who.name) in self._by_letters
 
     def _accept(self, who: Submitter, people: list[Person], team: bool = False) -> None:
         self._matches.claimed.update(people)

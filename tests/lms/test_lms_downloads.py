@@ -345,3 +345,12 @@ def test_canvas_feedback_opens_as_the_file_whose_name_canvas_shows(download, tmp
     assert ast.parse(script).body == []
     nbformat.validate(json.loads(notebook))
     assert all("Halves" in text and "SECRET" not in text for text in (script, notebook))
+
+
+def test_two_students_files_are_not_merged_under_a_number_that_is_no_canvas_id(download):
+    files = {
+        "quillada101_question_5501_9001_solution.py": "1",
+        "dunncy102_question_5501_9002_solution.py": "2",
+    }
+    with pytest.raises(InputError, match="under different names"), download(files):
+        pass

@@ -150,3 +150,16 @@ def test_a_moodle_row_of_another_name_is_not_filled(fill):
 def test_a_rosters_id_that_is_another_students_canvas_id_fills_nothing(fill):
     cells, notes = fill(CANVAS, ("Adeline Quill", "ada", 7), ("Ed Pike", "102", 8), lms="folder")
     assert cells == {"101": "7"} and "not Ed Pike's" in notes
+
+
+def test_a_shared_first_name_is_not_enough_where_another_row_has_the_whole_name(fill):
+    text = CANVAS.replace("Dunn, Cy", "Dunn, Ada")
+    cells, notes = fill(text, ("Ada Quill", "102", 7), ("Di Frost", "di", 8), lms="folder")
+    assert cells == {"104": "8"} and "not Ada Quill's" in notes
+
+
+def test_a_student_who_handed_in_under_an_unknown_id_gets_no_zero(fill):
+    cells, _ = fill(CANVAS, ("quillada", "101", 7), ("dunncy", "999", 8))
+    assert cells == {"101": "7", "103": "0", "104": "0"}
+    cells, _ = fill(without_columns(TEAMS, 3), ("Ada Quill", "11", 7), ("Cy Dunn", "99", 8))
+    assert cells == {"11": "7", "12": "0", "14": "0", "15": "0"}
