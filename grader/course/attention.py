@@ -5,12 +5,15 @@ from typing import Literal
 
 from pydantic import Field
 
+from grader.course.records import Record
 from grader.course.standing import Standing, scores_of
 from grader.report import Model
 from grader.results.adjustments import Mark
 from grader.results.rulings import name_cases
 
-Kind = Literal["disputed", "contradicted", "bad_adjustment", "work_changed", "overtaken", "lowered"]
+Kind = Literal[
+    "disputed", "contradicted", "bad_adjustment", "work_changed", "late_text", "overtaken", "lowered"
+]
 HEADINGS: dict[Kind, str] = {
     "disputed": "A case passed under plain pytest and not in isolation. Read the code and both runs, then "
     "accept or refuse it on that page or with `grader course rule`, or mark the case in_process and regrade",
@@ -18,6 +21,8 @@ HEADINGS: dict[Kind, str] = {
     "bad_adjustment": "An adjustment cannot be used, so the grade is not final",
     "work_changed": "The work changed after it was marked, so the grade is not final. Put the new receipt "
     "in the row's `work` column to keep it, or change or delete the row",
+    "late_text": "The same code came again late with other text, which may answer a manual question. To mark "
+    "that one, put its receipt in the row's `work` column; the better of the two counts",
     "overtaken": "Newer work earns at least what an adjustment gave, which no longer applies",
     "lowered": "An adjustment lowers this attempt and would have raised an earlier one. Put the receipt of "
     "the one that you marked in the row's `work` column",
@@ -79,10 +84,25 @@ def _concerns(standing: Standing) -> Iterator[tuple[Kind, str | None, str]]:
         )
     if marks := standing.stale.open:
         yield "work_changed", receipt, f"{', '.join(map(str, marks))}; the new receipt is {receipt}"
+    if late := _unmarked_late_text(standing):
+        yield "late_text", late.id, f"the late receipt is {late.id}"
     if marks := standing.stale.overtaken:
         yield "overtaken", receipt, ", ".join(map(str, marks))
     if lowering := _perhaps_for_earlier_work(standing):
         yield "lowered", receipt, ", ".join(map(str, lowering))
+
+
+def _unmarked_late_text(standing: Standing) -> Record | None:
+    """Its penalty keeps it from counting until a person has marked it, and so from being read."""
+    record, result = standing.to_mark, standing.result
+    if not record or not result or record is standing.history[-1]:
+        return None
+    if not any(question.manual for question in result.automatic.questions):
+        return None
+    last = next(each for each in reversed(standing.history) if each.digest == record.digest)
+    if last.status != "graded" or last.work == record.work:
+        return None
+    return None if any(mark.work == last.work for mark in standing.decisions.marks) else last
 
 
 def _perhaps_for_earlier_work(standing: Standing) -> list[Mark]:

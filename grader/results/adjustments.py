@@ -9,7 +9,7 @@ from grader.formats.wording import number
 from grader.lms.sheets import fold
 from grader.report import Adjustment, Question, Report
 from grader.results.points import exact
-from grader.results.work import ANY_WORK
+from grader.results.work import ANY_WORK, is_same_code
 
 
 class Mark(NamedTuple):
@@ -38,7 +38,7 @@ class Stale(NamedTuple):
     open: tuple[Mark, ...] = ()
     """A person must say whether they hold for this work too. Until then the grade is not final."""
     overtaken: tuple[Mark, ...] = ()
-    """They set an automatic question, on which this work earns at least as much by itself."""
+    """They set an automatic question, on which other code now earns at least as much by itself."""
 
 
 NONE_STALE = Stale()
@@ -71,7 +71,9 @@ def stale_marks(marks: Sequence[Mark], work: str, automatic: Report) -> Stale:
     replaced = {mark.question for mark in marks if mark.work == work or (mark.question and mark.is_for(work))}
     others = [mark for mark in others if mark.question not in replaced]
     earned = {q.name: q.score for q in automatic.questions if q.score is not None}
-    overtaken = [mark for mark in others if mark.question and earned.get(mark.question, -1) >= mark.points]
+    reached = [mark for mark in others if mark.question and earned.get(mark.question, -1) >= mark.points]
+    # The code that was marked down has not improved because the text around it changed.
+    overtaken = [mark for mark in reached if not is_same_code(mark.work or "", work)]
     return Stale(tuple(mark for mark in others if mark not in overtaken), tuple(overtaken))
 
 

@@ -13,6 +13,8 @@ from grader.submission.unpack import unpack
 
 NO_WORK = ""
 ANY_WORK = "any"
+_CODE_PART = 11
+"""The start of an id depends on the code alone."""
 
 
 def work_id(members: Iterable[Member], code: str) -> str:
@@ -28,7 +30,13 @@ def work_id(members: Iterable[Member], code: str) -> str:
         files = {}  # The reader left out what clashes here, such as an LMS's earlier versions of a file.
     digests = sorted(hashlib.sha256(_content(path, data)).digest() for path, data in files.items())
     # The letter keeps a spreadsheet from reading it as a number.
-    return "w" + hashlib.sha256(b"".join([code.encode(), *digests])).hexdigest()[:20]
+    start = f"w{hashlib.sha256(code.encode()).hexdigest()}"[:_CODE_PART]
+    return start + hashlib.sha256(b"".join([code.encode(), *digests])).hexdigest()[:14]
+
+
+def is_same_code(one: str, other: str) -> bool:
+    """Whether two pieces of work differ at most in what is not run, such as a notebook's text."""
+    return one[:_CODE_PART] == other[:_CODE_PART]
 
 
 def upload_id(files: Mapping[str, bytes], code: str) -> str:

@@ -184,3 +184,25 @@ def test_a_gradebook_gets_no_score_that_a_person_must_look_at(unserved, cli, tmp
     assert (
         f"total +2; the new receipt is {newer}" in done.stderr and "line 3: points is 'lots'" in done.stderr
     )
+
+
+def test_the_same_code_under_new_text_does_not_shed_a_deduction(unserved):
+    course = unserved(TWO_QUESTIONS)
+    course.hand_in(notebook("Draft", code(1, 1)), name="a.ipynb")
+    course.adjust("s000,a,0,Hard-coded")
+    again = course.hand_in(notebook("Final", code(1, 1)), name="a.ipynb")
+    assert (course.grade()[0], course.concerns()) == ("unmarked", [("work_changed", again)])
+    course.adjust(f"s000,a,0,Hard-coded,{again}")
+    assert (course.grade(), course.concerns()) == (("graded", 2), [])
+
+
+@pytest.mark.parametrize("counts", ["best", "last"])
+def test_an_essay_that_came_late_beside_the_same_code_is_not_passed_over_in_silence(unserved, counts):
+    rules = f'due = {from_now(hours=-1)}\nlate_percent_per_day = 25\ncounts = "{counts}"'
+    course = unserved(WITH_ESSAY, rules)
+    course.hand_in(notebook("To do", code(1, 1)), name="a.ipynb", at=time.time() - 7200)
+    late = course.hand_in(notebook("The essay", code(1, 1)), name="a.ipynb")
+    course.adjust("s000,essay,0,Not written")
+    assert (course.grade(), course.concerns()) == (("graded", 8), [("late_text", late)])
+    course.adjust(f"s000,essay,4,Good,{late}")
+    assert (course.grade(), course.concerns()) == (("graded", 9), [])
