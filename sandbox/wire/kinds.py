@@ -94,9 +94,9 @@ def _join_dict(parts: Parts) -> dict[Any, Any]:
 
 
 def _fill_dict(target: Any, parts: Parts) -> None:
-    half = len(parts) // 2
     target.clear()
-    dict.update(target, zip(parts[:half], parts[half:], strict=True))
+    # The values run out as the keys end. Any keyword would double the cost of a small `zip`.
+    dict.update(target, zip(parts, parts[len(parts) // 2 :]))  # noqa: B905
 
 
 def _fill_ordered(target: Any, parts: Parts) -> None:

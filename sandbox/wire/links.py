@@ -80,7 +80,11 @@ def still_held(first: int, links: list[Link]) -> list[int]:
     """The numbers of the values that this end holds. Lets go of the others."""
     numbers = []
     for number, link in enumerate(links, first):
-        if link.value is not None and link.is_held():
+        # Most values are settled by the count alone, and a message may have a million.
+        may_be_held = link.value is not None and (
+            getrefcount(link.value) > _ONLY_THE_LINK or link.kind is RAW
+        )
+        if may_be_held and link.is_held():
             numbers.append(number)
         else:
             # A container comes before its contents, which must not seem held by it.
