@@ -96,7 +96,9 @@ class Marker:
         ):
             return None
         rivals = [result for result in earlier.results if result.report != record.result.report]
-        position = to_keep([record.review(result) for result in rivals], record.reviewed)
+        position = to_keep(
+            [record.review(result) for result in rivals], record.reviewed, kept_before=bool(earlier.kept)
+        )
         return None if position is None else rivals[position]
 
     def _result(self, task: Task) -> tuple[Result, bool]:

@@ -44,7 +44,7 @@ def run_batch(grader: Grader, challenge: Challenge, options: Options, say: Calla
             tally = Tally(challenge.title, [question.name for question in blank.questions])
             _mark_all(Marker(grader, challenge, blank, options), store, folder, roll, marks, rulings, tally)
 
-            filled = _fill(gradebook, roll, tally, options) if gradebook else None
+            filled = _fill(gradebook, roll, tally, options, download.unmatched) if gradebook else None
             closing = Closing(options, download, roll, tally, filled)
             if folder:
                 _write_class(folder, closing, changed=store.has_pending() or bool(roll.forgotten))
@@ -102,11 +102,13 @@ def _mark_all(
             advance()
 
 
-def _fill(gradebook: Gradebook, roll: Roll, tally: Tally, options: Options) -> Filled:
+def _fill(gradebook: Gradebook, roll: Roll, tally: Tally, options: Options, strays: list[str]) -> Filled:
     # Someone whom --only left ungraded did hand in, and must not get the zero for missing work.
     graded = {grade.student for grade in tally.grades}
     ungraded = [Grade.ungraded(entry) for entry in roll.present if entry.student not in graded]
-    filled = gradebook.fill(sorted([*tally.grades, *ungraded], key=lambda g: g.student), options.missing)
+    filled = gradebook.fill(
+        sorted([*tally.grades, *ungraded], key=lambda g: g.student), options.missing, strays
+    )
     filled.left_alone |= {g.student: "not graded yet" for g in ungraded if g.student in filled.left_alone}
     return filled
 

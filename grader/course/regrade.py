@@ -110,7 +110,7 @@ def _kept(record: Record, old: Reports, new: Report, decisions: Decisions, optio
         return None
     earlier = [report for report in old if report]
     *rivals, newest = (in_full(record, Reports(report), decisions) for report in (*earlier, new))
-    position = to_keep(rivals, newest)
+    position = to_keep(rivals, newest, kept_before=bool(old.kept))
     return None if position is None else earlier[position]
 
 

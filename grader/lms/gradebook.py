@@ -12,6 +12,7 @@ from grader.errors import InputError
 from grader.formats.wording import some
 from grader.lms.downloads import Entry
 from grader.lms.matching import IDENTITIES, Matches, Person, Submitter, match
+from grader.lms.names import is_named_in
 from grader.lms.naming import Lms
 from grader.lms.sheets import Row, Sheet, fold, read_sheet
 from grader.report import Outcome, Status
@@ -83,8 +84,11 @@ class Gradebook:
     people: list[Person]
     points_row: Row | None = None
 
-    def fill(self, grades: Iterable[Grade], missing: Missing = "blank") -> Filled:
-        """`missing` is for those with nothing gradable. It never replaces a grade that is already there."""
+    def fill(self, grades: Iterable[Grade], missing: Missing = "blank", strays: Iterable[str] = ()) -> Filled:
+        """`missing` is for those with nothing gradable. It never replaces a grade that is already there.
+
+        `strays` are the download's files that belong to no student. Someone whom one names gets no zero.
+        """
         filled, grades = Filled(), list(grades)
         matches = self._match(grades, filled)
         values: dict[int, str] = {}
@@ -98,6 +102,10 @@ class Gradebook:
                 else:
                     values[person.row.line] = self._scaled(grade, filled)
         absent = [person for person in self.people if person not in matches.claimed]
+        for stray in strays:
+            if named := [person for person in absent if is_named_in(stray, person.name)]:
+                absent = [person for person in absent if person not in named]
+                filled.notes.append(f"{stray} may be {named[0].name}'s work, so that row was left alone.")
         if matches.canvas_groups:
             filled.notes.append(_canvas_groups_note(matches.canvas_groups, missing))
         else:

@@ -108,7 +108,8 @@ class _Matcher:
                 self._doubt(who, people)
             elif people:
                 self._accept(who, people)
-                if who in strangers:
+                # A group may be named after the member who uploaded.
+                if who in strangers or not individuals:
                     self._matches.canvas_groups.append(who.student)
             elif is_group and strangers:
                 self._matches.unplaced.append(who.student)

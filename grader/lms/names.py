@@ -34,6 +34,12 @@ def is_same_person(in_download: str, in_gradebook: str) -> bool:
     return (found > 1 and not rest) or letters(in_download) in (letters(in_gradebook), letters(ascii_only))
 
 
+def is_named_in(file: str, in_gradebook: str) -> bool:
+    """Whether a file's name holds two of the person's names, or the only one."""
+    run_together, theirs = "".join(words(file)), set(words(in_gradebook))
+    return bool(theirs) and sum(word in run_together for word in theirs) >= min(2, len(theirs))
+
+
 def is_first_name_first(in_download: str, in_gradebook: str) -> bool:
     """As adaquill is, beside `Quill, Ada`."""
     last, comma, first = in_gradebook.partition(",")

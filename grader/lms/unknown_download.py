@@ -12,6 +12,7 @@ _TIME = re.compile(r"20\d\d[-_.]?[01]\d[-_.]?[0-3]\d[-_ T]{0,3}[0-2]\d[-_.:h]?[0
 _AFTER_ID = re.compile(r"(?<=\d{3}[-_ ])")
 _SOLUTION = re.compile(r"(?<![^\W_])solution\.(?:py|ipynb)$", re.IGNORECASE)
 _LAST_WORD = re.compile(r"[^\W_]+\.\w+$")
+_SEPARATOR = re.compile(r"[-_ .]")
 _ADVICE = "put each student's files in a folder of their own. If each is one student, give --lms folder."
 
 
@@ -29,6 +30,7 @@ def check_plain_folder(names: Sequence[str]) -> list[str]:
         or _beside_a_lone_solution(names)
         or _sharing(names, _AFTER_ID)
         or [name for ending in commonest for name in _sharing(names, re.compile(rf"{re.escape(ending)}$"))]
+        or _mostly_sharing_a_first_word(names)
     )
     if not suspects:
         return []
@@ -36,6 +38,13 @@ def check_plain_folder(names: Sequence[str]) -> list[str]:
         f"Each file or folder was graded as one student, but these may be named otherwise: {some(suspects)}. "
         f"If a student has several, {_ADVICE}"
     ]
+
+
+def _mostly_sharing_a_first_word(names: Sequence[str]) -> list[str]:
+    """As in ada_hw1.py, ada_helper.py, bo_homework.py and bo_utils.py."""
+    counts = Counter(_SEPARATOR.split(name)[0] for name in names)
+    shared = [name for name in names if counts[_SEPARATOR.split(name)[0]] > 1]
+    return shared if len(counts) > 1 and len(shared) > 0.75 * len(names) else []
 
 
 def _beside_a_lone_solution(names: Sequence[str]) -> list[str]:

@@ -53,12 +53,15 @@ def choose_attempt(attempts: Sequence[Attempt], rule: Literal["best", "last"]) -
     return Choice(counts, max(counts, leader), could_count)
 
 
-def to_keep(earlier: Sequence[Reviewed], newest: Reviewed) -> int | None:
-    """Which of the earlier results, if any, `--never-lower` must hold on to."""
+def to_keep(earlier: Sequence[Reviewed], newest: Reviewed, *, kept_before: bool = False) -> int | None:
+    """Which of the earlier results, if any, `--never-lower` must hold on to.
+
+    Once one has been kept, one always is, or a later regrade could fall below it.
+    """
     better = [
         (result.share, result.potential, position)
         for position, result in enumerate(earlier)
-        if result.share > newest.share or result.potential > newest.potential
+        if kept_before or result.share > newest.share or result.potential > newest.potential
     ]
     return max(better)[2] if better else None
 

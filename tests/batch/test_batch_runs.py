@@ -137,6 +137,15 @@ def test_never_lower_keeps_the_higher_report(before_the_fix):
     assert "same: 4/4 -> 2/4" in course.said
 
 
+def test_a_kept_grade_stays_kept_though_a_later_one_matched_it(before_the_fix):
+    course = before_the_fix
+    assert course.run(never_lower=True)["same"] == "4"
+    course.set_tests(f"{WRONG_HIDDEN}\n", SAME)
+    assert course.run()["same"] == "4"
+    course.set_tests(HIDDEN, RIGHT)
+    assert course.run()["same"] == "4"
+
+
 def test_only_regrades_one_and_flags_the_rest(before_the_fix):
     course = before_the_fix
     assert course.run(only=("RIGHT",)) == {"negated": "1", "right": "4", "same": "4"}

@@ -303,6 +303,7 @@ def test_an_unknown_download_with_several_files_a_student_is_refused(download, n
         (["ada_stack.py", "ada_heap.py", "bo_stack.py", "bo_heap.py"], True),
         (["ada_20260930T0900.py", "bo_20260930T1000.py"], True),
         (["ada_solution.py", "ada_helper.py"], True),
+        (["ada_hw1.py", "ada_helper.py", "bo_homework.py", "bo_utils.py"], True),
         (["ada_1_2_a.py", "bo.py", "cy.py"], True),
         (["ada_solution.py", "adam_solution.py", "bo.py"], False),
         (["hw1_ada.py", "hw1_bo.py", "li_wei.py", "li_na.py", "s1234567.py", "s1234568.zip"], False),

@@ -35,7 +35,7 @@ def without_columns(text, *dropped):
 def fill(tmp_path):
     """Takes (name, id, score) for each submission. Gives the new cells by id, and the remarks."""
 
-    def fill(text, *handed_in, lms=None, column=None):
+    def fill(text, *handed_in, lms=None, column=None, strays=()):
         (tmp_path / "book.csv").write_text(text, encoding="utf-8")
         book = read_gradebook(tmp_path / "book.csv", column or ("HW" if "HW" in text else None))
         grades = [
@@ -44,7 +44,7 @@ def fill(tmp_path):
             )
             for name, id, score in handed_in
         ]
-        filled = book.fill(grades, "zero")
+        filled = book.fill(grades, "zero", strays)
         header, *rows = csv.reader(filled.content.decode().splitlines())
         key, at = (header.index("ID"), -1) if book.lms == "canvas" else (0, book.column)
         return {row[key].split()[-1]: row[at] for row in rows if row[key] and row[at]}, " ".join(filled.notes)
@@ -59,7 +59,14 @@ def test_canvas_names_agree_as_canvas_spells_them(fill, name):
 
 
 @pytest.mark.parametrize(
-    "names", [("teamred", "teamblue"), ("owls", "foxes"), ("adaquill", "foxes"), ("quillada", "group_2")]
+    "names",
+    [
+        ("adaquill", "zoëjoomarsh"),
+        ("teamred", "teamblue"),
+        ("owls", "foxes"),
+        ("adaquill", "foxes"),
+        ("quillada", "group_2"),
+    ],
 )
 def test_a_canvas_group_fills_its_one_members_row_and_teammates_get_no_zero(fill, names):
     cells, notes = fill(CANVAS, (names[0], "101", 7), (names[1], "103", 8))
@@ -163,3 +170,9 @@ def test_a_student_who_handed_in_under_an_unknown_id_gets_no_zero(fill):
     assert cells == {"101": "7", "103": "0", "104": "0"}
     cells, _ = fill(without_columns(TEAMS, 3), ("Ada Quill", "11", 7), ("Cy Dunn", "99", 8))
     assert cells == {"11": "7", "12": "0", "14": "0", "15": "0"}
+
+
+def test_a_student_whom_a_stray_file_names_gets_no_zero(fill):
+    cells, notes = fill(CANVAS, ("quillada", "101", 7), strays=["dunncy.py", "notes.txt"])
+    assert cells == {"101": "7", "103": "0", "104": "0"}
+    assert "dunncy.py may be Dunn, Cy's work" in notes
