@@ -30,6 +30,8 @@ class Suite(TypedDict):
     packages: list[str]
     names: dict[str, list[str]]
     """The reference's top-level names that students are told of, by module."""
+    scripts: NotRequired[list[str]]
+    """The modules that tests run as programs, and take no name from. They are not imported beforehand."""
     test_cpu_seconds: float
     import_cpu_seconds: float
     memory_mb: int
@@ -85,6 +87,9 @@ class Plan(TypedDict):
 class Program(TypedDict):
     files: dict[str, bytes]
     cells: dict[str, list[tuple[int, str]]]
+    """For the files that came from notebooks: each code cell's number and text, which run in their place."""
+    import_scripts: NotRequired[bool]
+    """Whether even the suite's `scripts` are imported ahead of the cases."""
 
 
 class RunJob(TypedDict):

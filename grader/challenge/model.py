@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from grader.challenge import catalog
 from grader.challenge.config import Config, read_settings
+from grader.challenge.scripts import find_scripts
 from grader.challenge.surface import public_names
 from grader.digest import digest_files
 from grader.errors import ChallengeError
@@ -144,6 +145,7 @@ def make_suite(key: str, files: dict[str, bytes], config: Config, names: dict[st
         module=config.module,
         packages=config.packages,
         names=names,
+        scripts=find_scripts(files, names),
         test_cpu_seconds=config.limits.test_cpu_seconds,
         import_cpu_seconds=config.limits.import_cpu_seconds,
         memory_mb=config.limits.memory_mb,

@@ -22,7 +22,7 @@ def compiles_in_sandbox(pool: Pool, challenge: Challenge, sources: list[str]) ->
     """Raises SuiteError or SandboxError."""
     path = min(path for path in challenge.reference.files if path.endswith(".py"))
     module = path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-    program = Program(files={path: _PROBE.format(sources=sources).encode()}, cells={})
+    program = Program(files={path: _PROBE.format(sources=sources).encode()}, cells={}, import_scripts=True)
     facts = pool.run(
         challenge.suite, RunJob(program=program, seed=0, only=[], plan=Plan(cases=[], folder=None))
     ).facts

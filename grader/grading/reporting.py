@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from grader.grading.problems import load_problems, missing_names, own_frames
+from grader.grading.problems import explain_loading, own_frames
 from grader.grading.scoring import Scheme
 from grader.report import Case, Evidence, PlainRun, Problem, Report
 from grader.submission.model import Submission
@@ -29,18 +29,21 @@ def scored(
     results = {result["position"]: result for result in facts["cases"]}
     passed = {position for position, result in results.items() if result["verdict"] == "passed"}
     scores = scheme.score(passed)
-    problems = []
-    if len(passed) < len(results) or not results:
-        problems = [*load_problems(facts, submission), *missing_names(facts, suite)]
-    elif submission.cells:
-        problems = load_problems(facts, submission)
+    failed = results.keys() - passed
+    problems, notes = explain_loading(
+        facts,
+        suite,
+        submission,
+        failed=bool(failed) or not results,
+        failed_publicly=any(not cases[position]["hidden"] for position in failed) or not results,
+    )
     return blank.with_changes(
         status="graded",
         score=scores.total,
         max_score=scheme.max_score,
         message=None if results or not problems else _nothing_ran(problems[0]),
         problems=problems,
-        notes=submission.notes,
+        notes=[*submission.notes, *notes],
         questions=scores.questions,
         under_review=any(map(is_disputed, results.values())),
         tests=[

@@ -12,6 +12,9 @@ from sandbox.host.pythons import minor_version
 from sandbox.protocol import SandboxError, SuiteError
 
 _CONFTEST = Path(__file__).with_name("plain_pytest.py")
+_CARRIED = [
+    Path(__file__).parents[2] / path for path in ("grader/submission/exports.py", "sandbox/student/shell.py")
+]
 
 
 def handout_files(challenge: Challenge, grader: Grader) -> dict[str, bytes]:
@@ -24,7 +27,7 @@ def handout_files(challenge: Challenge, grader: Grader) -> dict[str, bytes]:
         raise ChallengeError(
             f"{challenge.name} cannot be loaded. {error.args[0]} `grader verify` tells its author more."
         ) from None
-    given = challenge.public_files | {"conftest.py": _CONFTEST.read_bytes()}
+    given = challenge.public_files | {"conftest.py": _conftest()}
     worths = [(case, Worth(points=case["points"], question=case["question"])) for case in cases]
     manifest = Manifest(
         version=VERSION,
@@ -46,6 +49,13 @@ def handout_files(challenge: Challenge, grader: Grader) -> dict[str, bytes]:
     ).with_starter(challenge.starter)
     text = manifest.model_dump_json(indent=1, exclude_unset=True)
     return challenge.starter_files | given | {HANDOUT_FILE: f"{text}\n".encode()}
+
+
+def _conftest() -> bytes:
+    """Plain pytest needs none of the grader installed, so its conftest.py carries what runs a notebook."""
+    entries = "".join(f"{path.stem!r}: r'''{path.read_text('utf-8')}''',\n" for path in _CARRIED)
+    empty = "CARRIED: dict[str, str] = {}"
+    return _CONFTEST.read_text("utf-8").replace(empty, f"{empty[:-1]}\n{entries}}}").encode()
 
 
 def _grading_python(challenge: Challenge, grader: Grader) -> str | None:

@@ -1,6 +1,7 @@
 """`grader.check()`: the public tests from a notebook cell, on what the student has just run."""
 
 import os
+import re
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -11,13 +12,15 @@ from grader.errors import InputError, Rejected
 from grader.formats import render, wording
 from grader.report import StudentReport
 from grader.student.checking import check_work
-from grader.student.history import Cell, cells_behind, read_cell
 from grader.student.judges import warm_judge
 from grader.student.location import find_work_folder
 from grader.student.work_folder import WorkFolder, open_work_folder
+from grader.submission.cell_graph import Cell, cells_behind, read_cell
 from grader.submission.magics import plain_python
 from grader.submission.model import Submission
 from grader.submission.notebook import join_cells
+
+_CHANGES_FOLDER = re.compile(r"^%?cd +[^ =]", re.MULTILINE)
 
 
 class ShownReport(StudentReport):
@@ -64,7 +67,7 @@ def _check(path: Path, question: str | None, shell: Any) -> StudentReport:
     with warm_judge(found) as pool:
         folder = open_work_folder(found)
         work = folder.read_work(path)
-        return check_work(pool, folder, _as_run(work, folder, _history(shell)) if shell else work, question)
+        return check_work(pool, folder, _as_run(work, folder, shell) if shell else work, question)
 
 
 def _shell() -> Any:
@@ -74,7 +77,7 @@ def _shell() -> Any:
 
 def _history(shell: Any) -> list[Cell]:
     manager = shell.history_manager
-    cells = [read_cell(number, plain_python(raw)[0]) for number, raw in enumerate(manager.input_hist_raw)]
+    cells = [read_cell(number, plain_python(raw)) for number, raw in enumerate(manager.input_hist_raw)]
     libraries = {name for name, value in shell.user_ns.items() if isinstance(value, ModuleType)}
     failed = getattr(manager, "exceptions", {})
     for cell in cells:
@@ -83,11 +86,12 @@ def _history(shell: Any) -> list[Cell]:
     return cells
 
 
-def _as_run(saved: Submission | Rejected, folder: WorkFolder, history: list[Cell]) -> Submission | Rejected:
+def _as_run(saved: Submission | Rejected, folder: WorkFolder, shell: Any) -> Submission | Rejected:
     """What is saved is what gets graded, so that is checked unless the kernel has run something else."""
     module = folder.config.module
     answers = set(folder.manifest.names.get(module, []))
-    cells = cells_behind(answers, history)
+    cells = cells_behind(answers, _history(shell))
+    as_typed = shell.history_manager.input_hist_raw
     if not any(cell.defines & answers for cell in cells):
         return saved
     path = f"{module}.py"
@@ -96,14 +100,17 @@ def _as_run(saved: Submission | Rejected, folder: WorkFolder, history: list[Cell
         saved = Submission({})
     elif path not in saved.cells:
         advice = f"{saved.shown_name(path)} is what you would hand in: copy your code there."
-    elif {code.strip() for _, code in saved.cells[path]} >= {c.code.strip() for c in cells if c.binds}:
+    elif {code.strip() for _, code in saved.cells[path]} >= {
+        as_typed[c.number].strip() for c in cells if c.binds
+    }:
         return saved
     else:
         advice = (
             f"They differ from the saved {saved.shown_name(path)}, which is what you would hand in. "
             "Run the cells that you changed, save this notebook under that name, and check again."
         )
-    numbered = [(cell.number, cell.code) for cell in cells]
+    moves = {number for number, text in enumerate(as_typed) if _CHANGES_FOLDER.search(text)}
+    numbered = [(number, as_typed[number]) for number in sorted(moves | {cell.number for cell in cells})]
     return replace(
         saved,
         files=saved.files | {path: join_cells(numbered).encode()},

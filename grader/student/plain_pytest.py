@@ -9,10 +9,13 @@ import sys
 import tomllib
 import warnings
 from collections.abc import Callable, Sequence
+from functools import cache
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 import pytest
@@ -50,7 +53,7 @@ def run_script() -> Callable[..., subprocess.CompletedProcess[str]]:
         args: Sequence[object] = (), stdin: str = "", module: str = MODULE
     ) -> subprocess.CompletedProcess[str]:
         # This file, run as a program, runs a notebook.
-        program = [__file__, module] if notebook_of(module) else [f"{module}.py"]
+        program = [__file__, module] if cells_of(module) else [f"{module}.py"]
         command = [sys.executable, "-X", "utf8", *program, *map(str, args)]
         return subprocess.run(
             command, input=stdin, capture_output=True, encoding="utf-8", timeout=SCRIPT_SECONDS
@@ -60,13 +63,28 @@ def run_script() -> Callable[..., subprocess.CompletedProcess[str]]:
 
 
 class Notebooks(MetaPathFinder, Loader):
-    """Lets a test import a notebook in this folder as if it were a .py file."""
+    """Lets a test import a notebook in this folder, or a script exported from one, as it does a .py file."""
+
+    running = False
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        return ModuleSpec(name, self) if name == MODULE and notebook_of(name) else None
+        # A cell's own import of that name is for the file that `%%writefile` made.
+        return ModuleSpec(name, self) if name == MODULE and not self.running and cells_of(name) else None
 
     def exec_module(self, module: ModuleType) -> None:
-        run_notebook(HERE / f"{module.__name__}.ipynb", vars(module))
+        """A cell that fails is reported, and the others still run."""
+        shell, path, cells = start_shell(), HERE / f"{MODULE}.py", cells_of(MODULE)
+        before = path.exists() and path.stat().st_mtime_ns
+        del sys.modules[MODULE]
+        shell.begin_notebook(str(path))
+        self.running = True
+        for source, place in cells:
+            try:
+                shell.run(source, place)
+            except (Exception, SystemExit) as error:
+                warnings.warn(f"{place} failed: {error!r}", stacklevel=1)
+        self.running = False
+        shell.end_notebook(MODULE, wrote_module=before != (path.exists() and path.stat().st_mtime_ns))
 
 
 def disarm_check() -> None:
@@ -75,35 +93,50 @@ def disarm_check() -> None:
         vars(sys.modules.setdefault("grader", ModuleType("grader")))["check"] = lambda *_, **__: None
 
 
-def notebook_of(module: str) -> Path | None:
-    path = HERE / f"{module}.ipynb"
-    return path if path.is_file() and not path.with_suffix(".py").exists() else None
+def cells_of(module: str) -> list[tuple[str, str]]:
+    """Each code cell's text and place. An ordinary .py file has none."""
+    script, notebook = HERE / f"{module}.py", HERE / f"{module}.ipynb"
+    source = script.read_text("utf-8-sig", "replace") if script.is_file() else None
+    if notebook.is_file():
+        numbered = enumerate(json.loads(notebook.read_bytes())["cells"], start=1)
+        cells = [
+            ("".join(c["source"]), f"{notebook.name}, cell {n}")
+            for n, c in numbered
+            if c["cell_type"] == "code"
+        ]
+        writes_script = re.compile(rf"\s*%%(write)?file\s.*\b{script.name}")
+        if source is None or any(writes_script.match(text) for text, _ in cells):
+            return cells
+    exported = source and carried("exports").exported_cells(source, parses)
+    return [(text, f"{script.name}, cell {number}") for number, text in exported or ()]
 
 
-def run_notebook(path: Path, names: dict[str, object]) -> None:
-    """A cell that fails is reported, and the others still run."""
-    names.update(__file__=str(path), display=lambda *values, **_: print(*values, sep="\n"))
-    for number, cell in enumerate(json.loads(path.read_bytes())["cells"], start=1):
-        if cell["cell_type"] == "code":
-            place = f"{path.name}, cell {number}"
-            try:
-                exec(compile(without_magics("".join(cell["source"])), place, "exec"), names)
-            except Exception as error:
-                warnings.warn(f"{place} failed: {error!r}", stacklevel=1)
-
-
-def without_magics(source: str) -> str:
+def parses(source: str) -> bool:
     try:
         compile(source, "", "exec")
-    except SyntaxError:
-        if re.match(r"\s*%%(?!(time|capture|prun)\s)", source):
-            return ""
-        source = re.sub(r"(?m)^([ \t]*)%time[ \t]+", r"\1", source)
-        return re.sub(r"(?m)^([ \t]*)(\w+ *= *)?(!(?!=)|%[%A-Za-z]).*", r"\1pass", source)
-    return source
+    except (SyntaxError, ValueError):
+        return False
+    return True
 
+
+@cache
+def start_shell() -> Any:
+    if not find_spec("IPython"):
+        pytest.exit("To test a notebook, install IPython: pip install ipython")
+    return carried("shell").Shell.start(plots=True)
+
+
+@cache
+def carried(name: str) -> Any:
+    module = ModuleType(name)
+    exec(compile(CARRIED[name], f"<{name}>", "exec"), vars(module))
+    return module
+
+
+# A hand-out fills this with the grader's own code for notebooks, so that they run here as they do there.
+CARRIED: dict[str, str] = {}
 
 if __name__ == "__main__":
     sys.argv.pop(0)
     disarm_check()
-    run_notebook(HERE / f"{sys.argv[0]}.ipynb", {"__name__": "__main__"})
+    start_shell().run_as_script(str(HERE / f"{sys.argv[0]}.py"), cells_of(sys.argv[0]))

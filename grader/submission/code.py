@@ -6,7 +6,11 @@ from functools import cached_property
 from importlib.util import decode_source
 
 from grader.errors import Rejected
-from grader.submission.notebook import join_cells, read_cells
+from grader.submission import limits
+from grader.submission.exports import exported_cells
+from grader.submission.magics import plain_python
+from grader.submission.notebook import idle_lines_note, join_cells, read_cells
+from grader.submission.syntax import parse_any_version
 
 # Browsers and editors add the second ending.
 CODE_ENDING = re.compile(r"\.(py|ipynb)(\.(py|ipynb|txt|json))?$", re.IGNORECASE)
@@ -26,11 +30,12 @@ class Code:
     cells: list[tuple[int, str]] | None = None
     notes: list[str] = field(default_factory=list)
     is_unreadable: bool = False
+    in_text_cells: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def text(self) -> str:
         """All of it: `source` lacks a notebook's cells that do not parse."""
-        return self.source if self.cells is None else "\n".join(code for _, code in self.cells)
+        return self.source if self.cells is None else "\n".join(plain_python(code) for _, code in self.cells)
 
 
 def read_code(path: str, content: bytes) -> Code:
@@ -38,8 +43,10 @@ def read_code(path: str, content: bytes) -> Code:
         if content.startswith(start):
             raise Rejected(f"{path} is {kind} under another name. Hand in your code as a plain .py file.")
     if is_notebook(path, content):
-        cells, notes = read_cells(path, content)
-        return Code(_declare_utf8(join_cells(cells)), cells, notes)
+        cells, in_text_cells = read_cells(path, content)
+        return Code(
+            _declare_utf8(join_cells(cells)), cells, idle_lines_note(cells), in_text_cells=in_text_cells
+        )
     try:
         source = decode_source(content)
         source.encode()
@@ -47,6 +54,14 @@ def read_code(path: str, content: bytes) -> Code:
         raise Rejected(
             f"{path} is not UTF-8 text, and no coding line says rightly what it is. Save it again as UTF-8."
         ) from None
+    if len(source) <= limits.MAX_CODE_MEGABYTES << 20 and (
+        exported := exported_cells(source, parse_any_version)
+    ):
+        notes = idle_lines_note(exported) or [
+            f"{path} is written for Jupyter, and was run as a notebook, with any `get_ipython()` lines."
+        ]
+        script = source if parse_any_version(source) else join_cells(exported)
+        return Code(_declare_utf8(script), exported, notes)
     return Code(_declare_utf8(source))
 
 

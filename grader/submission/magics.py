@@ -1,44 +1,73 @@
-"""Turns a notebook cell's IPython syntax into plain Python, line for line."""
+"""Reads the Python in a notebook's cell, line for line, for the checks that run nothing.
 
+IPython runs the cell as it was written. This is what `forbid` and the choice of a file see of it.
+"""
+
+import ast
 import re
+from functools import lru_cache
+from typing import NamedTuple
 
 from grader.submission.syntax import parse
 from grader.submission.tokens import end_of_statement
 
-# These run their body once, in the notebook's own namespace. `%%timeit` does not.
-_KEEPS_BODY = re.compile(r"%%(time|capture|prun)(\s|$)")
-_TIMED = re.compile(r"(?P<target>[\w\s.,*()\[\]]+=\s*)?%time\s+(?:--no-raise-error\s+)?(?P<code>\S.*)")
-_MAGIC = re.compile(
-    r"""[%!?]                                           # %matplotlib, !ls, ?f
-    | [\w\s.,*()\[\]]+ = \s* (?: ! | %[A-Za-z] )        # x = !ls
-    | [\w.*\[\]()]+ \?\?? \s* $                         # f?
-    | (?:pip|conda) \s+ (?:install|uninstall|list|show|freeze) \b
-    | get_ipython\(\)\.(?:system|run_line_magic|magic)\(.*\) \s* $
+WRITES_FILE = re.compile(r"\s*%%(?:write)?file\s+(?:-\S+\s+)?[\"']?(?:\./)?(?P<path>[^\s\"']+).*\n?")
+_OPTIONS = r"(?:\s+(?:-[nrpslTDv]\s*\w+|--?[a-z-]+)(?!\S))*"
+_RUNS_BODY = re.compile(rf"%%(?:timeit{_OPTIONS}(?P<setup>.*)|(?:time|capture|prun)\b.*)")
+_RUNS_LINE = re.compile(rf"(?P<target>[\w\s.,*()\[\]]+=\s*)?%(?:time|timeit|prun){_OPTIONS}\s+(?P<code>\S.*)")
+_RUNS_FILE = re.compile(rf"%run{_OPTIONS}\s+[\"']?(?:\S*/)?(?P<module>\w+)")
+_SHELL_COMMAND = re.compile(
+    r"""(?: [\w\s.,*()\[\]]+ = \s* )? !
+    | %? (?:pip|conda|mamba|uv) \s+ [a-z]
+    | %(?:sx|system|ls|cat|cp|mv|rm|mkdir)\b | %%(?:(?:ba)?sh|script|python3?)\b
     """,
     re.VERBOSE,
 )
-# No sandbox has these, and their failure would take with it the other imports of the cell. An indented one
-# is left alone, as it may be how the notebook asks where it runs.
-_NOTEBOOK_IMPORT = re.compile(
-    r"^(?:from (?:IPython|google\.colab)\b[\w.]* import [\w, *]+|import (?:IPython|google\.colab)\b[\w. ]*)"
-    r"(?:#.*)?$",
-    re.MULTILINE,
+_MAGIC = re.compile(
+    r"""[%?]                                            # %matplotlib, ?f
+    | [\w\s.,*()\[\]]+ = \s* %[A-Za-z]                  # x = %pwd
+    | [\w.*\[\]()]+ \?\?? \s* $                         # f?
+    """,
+    re.VERBOSE,
 )
+_AUTOMAGIC = re.compile(r"(?:time|timeit|prun|run|cd|ls|cat|mkdir|env|matplotlib|pylab|load_ext) +[^ =,].*")
+_AUTOCALL = re.compile(r"[/,;] *(?P<function>[\w.]+)(?P<arguments>.*)")
+_PROMPT = re.compile(r"^[ \t]*(?:>>>|\.\.\.|In \[\d+\]:|\.{3,}:)(?: |$)", re.MULTILINE)
+_COLAB = re.compile(r"(?:from|import) +google\.colab\b")
+_EXPORTED = re.compile(r"get_ipython\(\)\.(?:system|getoutput|run_line_magic|run_cell_magic)\(")
+_MAX_DEPTH = 5
 
 
-def plain_python(cell: str) -> tuple[str, list[str]]:
-    """The cell with as many lines as before, and the lines that were skipped."""
-    if "get_ipython" not in cell and not _NOTEBOOK_IMPORT.search(cell) and parse(cell):
-        return cell, []
+class Reading(NamedTuple):
+    python: str
+    idle: tuple[str, ...] = ()
+    """The shell commands and imports of Colab, which do nothing when it is graded."""
+
+
+def plain_python(cell: str) -> str:
+    return read_magics(cell).python
+
+
+@lru_cache(maxsize=256)
+def read_magics(cell: str, depth: int = 0) -> Reading:
+    if depth > _MAX_DEPTH or ("get_ipython" not in cell and "google.colab" not in cell and parse(cell)):
+        return Reading(cell)
+    if re.search(r"(?m)^[ \t]*(?:>>>|In \[\d+\]:) ", cell) and not parse(cell):
+        cell = _PROMPT.sub("", cell)
     lines = _without_margin(cell.split("\n"))
+    if _AUTOMAGIC.fullmatch(cell.strip()) and not parse(cell.strip()):
+        lines = [line and f"%{line}" for line in lines]
     for index, line in enumerate(lines):
-        if _KEEPS_BODY.match(line):
+        written = WRITES_FILE.match(line)
+        if runs := _RUNS_BODY.match(line):
+            lines[index] = (runs["setup"] or "").strip()
+        elif written and written["path"].endswith(".py"):
             lines[index] = ""
         elif line.startswith("%%"):
-            return "\n" * (len(lines) - 1), [line.strip()]
+            return Reading("\n" * (len(lines) - 1), (line.strip(),) if _SHELL_COMMAND.match(line) else ())
         elif line.strip() and not line.startswith("#"):
             break
-    return _without_line_magics(_without_margin(lines))
+    return _read_lines(_without_margin(lines), depth)
 
 
 def _without_margin(lines: list[str]) -> list[str]:
@@ -47,27 +76,54 @@ def _without_margin(lines: list[str]) -> list[str]:
     return [line.removeprefix(_indent(first)) for line in lines]
 
 
-def _without_line_magics(lines: list[str]) -> tuple[str, list[str]]:
+def _read_lines(lines: list[str], depth: int) -> Reading:
     """Only a line that starts a statement can be a magic."""
-    cell, plain, skipped = "\n".join(lines), [], []
+    cell, plain, idle = "\n".join(lines), [], list[str]()
     at = number = 0
     while number < len(lines):
         line = lines[number]
         indent, text = _indent(line), line.lstrip()
-        if timed := _TIMED.match(text):
-            text = (timed["target"] or "") + timed["code"]
-        if _MAGIC.match(text) or _NOTEBOOK_IMPORT.match(indent + text):
-            skipped.append(text.strip())
+        if runs := _RUNS_LINE.match(text):
+            text = (runs["target"] or "") + runs["code"]
+        elif call := _AUTOCALL.match(text):
+            text = f"{call['function']}({call['arguments'] if text[0] == '/' else ''})"
+        if (is_command := _SHELL_COMMAND.match(text)) or _MAGIC.match(text):
+            idle += [text.strip()] if is_command else []
             last = number
             while lines[last].endswith("\\") and last + 1 < len(lines):
                 last += 1
             end = at + len("\n".join(lines[number : last + 1]))
-            plain.append((f"{indent}pass" if indent else "") + "\n" * (last - number))
+            script = _RUNS_FILE.match(text)
+            stands_for = f"from {script['module']} import *" if script else "pass" if indent else ""
+            plain.append(indent + stands_for + "\n" * (last - number))
         else:
             end = end_of_statement(cell, at)
-            plain.append(indent + text + cell[at + len(line) : end])
+            statement = text + cell[at + len(line) : end]
+            if _COLAB.match(line):
+                idle.append(text.strip())
+            elif magic := _EXPORTED.match(text) and _as_written(statement):
+                inner = read_magics(magic, depth + 1)
+                idle += inner.idle
+                # The file has one line for all of it, so the lines below are numbered too high.
+                statement = (inner.python.strip("\n") or "pass").replace("\n", f"\n{indent}")
+            plain.append(indent + statement)
         at, number = end + 1, number + cell.count("\n", at, end) + 1
-    return "\n".join(plain), skipped
+    return Reading("\n".join(plain), tuple(idle))
+
+
+def _as_written(statement: str) -> str | None:
+    """The magic that Jupyter exported as this call of `get_ipython()`."""
+    tree = parse(statement)
+    match tree.body if tree else None:
+        case [ast.Expr(ast.Call(ast.Attribute(attr=method), arguments))]:
+            match method, [each.value if isinstance(each, ast.Constant) else None for each in arguments]:
+                case "system" | "getoutput", [str(command)]:
+                    return f"!{command}"
+                case "run_line_magic", [str(name), str(line)]:
+                    return f"%{name} {line}"
+                case "run_cell_magic", [str(name), str(line), str(body)]:
+                    return f"%%{name} {line}\n{body}"
+    return None
 
 
 def _indent(line: str) -> str:

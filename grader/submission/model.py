@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from grader.digest import digest_files
+from grader.submission.magics import plain_python
 from sandbox.protocol import Program
 
 
@@ -14,10 +15,10 @@ class Submission:
     """The student's work folder by POSIX path. Python files are UTF-8 with LF line ends and no BOM.
 
     Each of the challenge's modules that was handed in is here under its proper name, `<module>.py`.
-    For a notebook that file is its runnable cells, joined.
+    For a notebook that file is the Python of its cells, joined. It is read, and the cells are run.
     """
     cells: dict[str, list[tuple[int, str]]] = field(default_factory=dict)
-    """For a path in `files` that came from a notebook: (cell number, plain Python) for each code cell."""
+    """For a path in `files` that came from a notebook: (cell number, text) for each code cell."""
     original_names: dict[str, str] = field(default_factory=dict)
     """For a path in `files` that was renamed: what the student called it."""
     notes: list[str] = field(default_factory=list)
@@ -26,6 +27,9 @@ class Submission:
     """Python files in `files` that the graded modules never import, such as a scratch file."""
     supplied: frozenset[str] = frozenset()
     """Paths in `files` that were not handed in, and are the starter's."""
+
+    in_text_cells: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For a path in `cells`: the names that only look defined, each with its place, such as "text cell 2"."""
 
     @cached_property
     def digest(self) -> str:
@@ -36,13 +40,15 @@ class Submission:
 
     @property
     def program(self) -> Program:
-        return Program(files=self.files, cells=self.cells)
+        # A scratch file from Jupyter is no reason to load IPython.
+        cells = {path: cells for path, cells in self.cells.items() if path not in self.unused}
+        return Program(files=self.files, cells=cells)
 
     def sources(self) -> Iterator[tuple[str, int | None, str]]:
-        """(path, cell number or None, source) for each file or cell that grading may run."""
+        """(path, cell number or None, Python) for each file or cell that grading may run."""
         for path, content in sorted(self.files.items()):
             if path in self.cells:
-                yield from ((path, number, code) for number, code in self.cells[path])
+                yield from ((path, number, plain_python(code)) for number, code in self.cells[path])
             elif path.endswith(".py") and path not in self.unused:
                 yield path, None, content.decode("utf-8-sig", "replace")
 

@@ -6,48 +6,74 @@ from typing import Any
 
 from grader.errors import Rejected
 from grader.submission import limits
-from grader.submission.magics import plain_python
+from grader.submission.magics import WRITES_FILE, plain_python, read_magics
 from grader.submission.syntax import parse_any_version
 
-_MAX_NOTES = 10
+DEFINITION = re.compile(r"^[ \t]{0,4}(?:async +)?(?:def +|class +|(?=\w+ *=[^=]))(\w+)", re.MULTILINE)
+_CONFLICT = re.compile(rb"^<{7}(?: .*)?\r?$", re.MULTILINE)
 _FUTURE_IMPORT = re.compile(r"^from __future__ import [\w, ]+(?:#.*)?$", re.MULTILINE)
+_MAX_QUOTED = 3
 
 
-def read_cells(path: str, content: bytes) -> tuple[list[tuple[int, str]], list[str]]:
-    """(number, plain Python) for each code cell, and notes on skipped lines. Text cells are numbered too."""
+def read_cells(path: str, content: bytes) -> tuple[list[tuple[int, str]], dict[str, str]]:
+    """(number, text) for each code cell, and for each name that a text cell defines, that cell."""
     try:
-        sources = _code_cells(json.loads(content))
+        cells = _cells(json.loads(content))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        if conflict := _CONFLICT.search(content):
+            line = content.count(b"\n", 0, conflict.start()) + 1
+            raise Rejected(
+                f"{path} holds git conflict markers (<<<<<<<, ======= and >>>>>>>), from line {line}. "
+                "Open it in a text editor, keep one side of each conflict, and delete the markers."
+            ) from None
         raise Rejected(
             f"{path} is not a readable notebook. Open it in Jupyter, save it again and hand that in."
         ) from None
-    if sum(len(source) + 1 for _, source in sources) > limits.MAX_CODE_MEGABYTES << 20:
+    code = [(number, source) for number, kind, source in cells if kind == "code"]
+    if sum(len(source) + 1 for _, source in code) > limits.MAX_CODE_MEGABYTES << 20:
         raise limits.too_much_code()
-    cells, notes = [], []
-    for number, source in sources:
-        code, skipped = plain_python(source)
-        cells.append((number, code))
-        notes += [f"Cell {number}: skipped `{line[:60]}`, which only a notebook can run." for line in skipped]
-    if len(notes) > _MAX_NOTES:
-        notes[_MAX_NOTES:] = [f"{len(notes) - _MAX_NOTES} more such lines were skipped."]
-    return cells, notes
+    in_text_cells = {
+        name: f"{'raw' if kind == 'raw' else 'text'} cell {number}"
+        for number, kind, source in cells
+        if kind != "code"
+        for name in DEFINITION.findall(source)
+    }
+    return code, in_text_cells
+
+
+def idle_lines_note(cells: list[tuple[int, str]]) -> list[str]:
+    """One note, if any line needs it."""
+    lines = [f"`{line[:60]}` (cell {number})" for number, code in cells for line in read_magics(code).idle]
+    more = f" and {len(lines) - _MAX_QUOTED} more" if len(lines) > _MAX_QUOTED else ""
+    quoted = ", ".join(lines[:_MAX_QUOTED]) + more
+    return [f"Shell commands and Colab's own calls do nothing here, and were skipped: {quoted}."] * bool(
+        lines
+    )
+
+
+def written_files(cells: list[tuple[int, str]]) -> dict[str, tuple[int, str]]:
+    """By path: the last cell that makes the file with `%%writefile`, and what it writes."""
+    matches = ((number, source, WRITES_FILE.match(source)) for number, source in cells)
+    return {found["path"]: (number, source[found.end() :]) for number, source, found in matches if found}
 
 
 def join_cells(cells: list[tuple[int, str]]) -> str:
-    """The cells that parse, as one script."""
-    script = "".join(code.removesuffix("\n") + "\n\n" for _, code in cells if parse_any_version(code))
+    """The Python of the cells that parse, as one script."""
+    plain = (plain_python(source) for _, source in cells)
+    script = "".join(code.removesuffix("\n") + "\n\n" for code in plain if parse_any_version(code))
     # Any cell may start with one of these; in a script they must come first.
     futures = "".join(f"{line}\n" for line in _FUTURE_IMPORT.findall(script))
     return futures + _FUTURE_IMPORT.sub("", script)
 
 
-def _code_cells(notebook: Any) -> list[tuple[int, str]]:
+def _cells(notebook: Any) -> list[tuple[int, str, str]]:
+    """Text cells are numbered too."""
     if "worksheets" in notebook:
         notebook = _upgrade(notebook)
     return [
-        (number, re.sub(r"\r\n?", "\n", "".join(cell["source"])).encode(errors="replace").decode())
+        (number, cell["cell_type"], re.sub(r"\r\n?", "\n", "".join(source)).encode(errors="replace").decode())
         for number, cell in enumerate(notebook["cells"], start=1)
-        if cell["cell_type"] == "code"
+        for source in [cell["source"] if cell["cell_type"] == "code" else cell.get("source") or ""]
     ]
 
 

@@ -17,6 +17,7 @@ from grader.submission.imports import ImportGraph, imports_any
 from grader.submission.layout import HANDOUT, into_packages, lay_out, loose_copies, missing_from
 from grader.submission.listing import Member, list_folder, list_zip
 from grader.submission.model import Submission
+from grader.submission.notebook import written_files
 from grader.submission.starter import NO_STARTER, Starter
 from grader.submission.unpack import Upload, unpack
 
@@ -63,6 +64,8 @@ def read_members(
     moved = into_packages(upload.files, modules, starter)
     files = {moved.get(path, path): content for path, content in upload.files.items()}
     code, faults = _read_all_code(files)
+    for path in _written_by_notebooks(code):
+        del files[path], code[path]
     candidates = _candidates(code, modules)
     chosen = choose(candidates, modules, starter)
     if not chosen:
@@ -84,6 +87,11 @@ def read_members(
         if origins[path] in faults:
             raise faults[origins[path]]
     if not any(python[path].text.strip() for path in own):
+        if place := next((place for path in own for place in python[path].in_text_cells.values()), None):
+            raise Rejected(
+                f"{name_some(list(chosen.values()))} has its code in {place}, and none in a code cell. "
+                "Change the type of each such cell to Code, and hand it in again."
+            )
         raise Rejected(f"{name_some(list(chosen.values()))} is empty. Save your work and hand it in again.")
 
     dropped = {path for path in python.keys() - used if _is_test(path) or python[path].is_unreadable}
@@ -106,6 +114,7 @@ def read_members(
         ],
         unused=frozenset(python.keys() - used - dropped),
         supplied=frozenset(supplied),
+        in_text_cells={path: python[path].in_text_cells for path in own if python[path].in_text_cells},
     )
 
 
@@ -134,6 +143,18 @@ def _read_all_code(files: Mapping[str, bytes]) -> tuple[dict[str, Code], dict[st
             if size > limits.MAX_CODE_MEGABYTES << 20:
                 raise limits.too_much_code()
     return code, faults
+
+
+def _written_by_notebooks(code: Mapping[str, Code]) -> set[str]:
+    """Files that a notebook's `%%writefile` will make again, just as they are. They do not rival it."""
+    return {
+        path
+        for notebook, each in code.items()
+        for name, (_, text) in written_files(each.cells or []).items()
+        if (path := posixpath.join(posixpath.dirname(notebook), name)) in code
+        and stem(path) == stem(notebook)
+        and code[path].source.strip() == text.strip()
+    }
 
 
 def _candidates(code: Mapping[str, Code], modules: Sequence[str]) -> dict[str, Code]:

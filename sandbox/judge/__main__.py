@@ -73,16 +73,16 @@ class SubprocessLauncher:
     def new_folder(self) -> Path:
         return Path(_make_folder(dir=self._root))
 
-    def start_student(self, folder: Path, memory_mb: int) -> Subprocess:
+    def start_student(self, folder: Path, memory_mb: int, *, notebook: bool) -> Subprocess:
         child = self._take("sandbox.student")
+        messages.send(child.writer, [str(folder), notebook])
         messages.receive(child.reader)
-        messages.send(child.writer, str(folder))
         return child
 
-    def start_plain(self, memory_mb: int) -> tuple[Subprocess, Path]:
+    def start_plain(self, memory_mb: int, *, notebook: bool) -> tuple[Subprocess, Path]:
         child, folder = self._take("sandbox.plain"), self.new_folder()
         write_files(folder, self.settings_files)
-        messages.send(child.writer, [str(folder), self.settings])
+        messages.send(child.writer, [str(folder), self.settings, notebook])
         messages.receive(child.reader)
         return child, folder
 

@@ -113,7 +113,7 @@ class PlainRun:
     def _start(self) -> None:
         self._stop()
         suite, program = self._suite, self._job["program"]
-        child, self._folder = self._launcher.start_plain(suite["memory_mb"])
+        child, self._folder = self._launcher.start_plain(suite["memory_mb"], notebook=bool(program["cells"]))
         self._disk = disk_limit(self._job["plan"]["folder"], program["files"] | suite["files"])
         self._process = Process(child, self._folder, suite["memory_mb"], self._disk)
         write_files(self._folder, given_files(suite, Program(files=self._own_files, cells={})))
@@ -220,10 +220,9 @@ class PlainRun:
         return process.halt(GARBLED)
 
     def _run_script(self, asking: Process, request: p.StartScript) -> p.ScriptEnded:
-        suite, folder = self._suite, self._folder
-        script = Process(
-            self._launcher.start_student(folder, suite["memory_mb"]), folder, suite["memory_mb"], self._disk
-        )
+        suite, folder, program = self._suite, self._folder, self._job["program"]
+        child = self._launcher.start_student(folder, suite["memory_mb"], notebook=bool(program["cells"]))
+        script = Process(child, folder, suite["memory_mb"], self._disk)
         connection = Connection(script, self._collected.lender, str(folder), dict(os.environ))
         # This process is not in the work folder, and has nothing of its own to pass on.
         connection.state.changes()
@@ -240,6 +239,7 @@ class PlainRun:
                 args,
                 request.stdin,
                 suite["test_cpu_seconds"],
+                program,
             )
         except (Halt, Exception):
             asking.halt(script.fault or GARBLED)

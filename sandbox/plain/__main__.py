@@ -20,9 +20,11 @@ offered = Offered(sys.argv[1:], FOR_TESTS)
 
 def serve(server: PlainServer) -> NoReturn:
     offered.preload()
+    if notebook:
+        offered.add_shell()
     messages.send(writer, None)
     server.serve(reader, writer, offered)
 
 
-folder, settings = messages.receive(reader)
+folder, settings, notebook = messages.receive(reader)
 start_pytest(Settings(*settings), Path(folder), serve)

@@ -4,6 +4,7 @@ As in the isolated run, a missing name or a broken module fails the cases that u
 """
 
 import builtins
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,7 +14,8 @@ from types import ModuleType, SimpleNamespace
 from typing import Any, NoReturn
 
 from sandbox.judge.bridge.script import module_path
-from sandbox.student.loading import run_cell
+from sandbox.student.notebook import Notebook
+from sandbox.student.offered import Offered
 from sandbox.wire.mirrors import OPERATORS
 from sandbox.wire.plain_requests import Submit
 
@@ -42,13 +44,15 @@ for _operator in OPERATORS:
 
 
 class SubmissionImports:
-    def __init__(self, submit: Submit, folder: str) -> None:
+    def __init__(self, submit: Submit, folder: str, offered: Offered) -> None:
         self.roots = {module.partition(".")[0] for module in submit.modules}
         self.own_files = {str(Path(folder, path)) for path in submit.files}
         self.broken_for: dict[str, str | None] = {}
         """By test module: why, if every one of the submission's modules that it imports is broken."""
         self.anything_missing = False
         self._folder = folder
+        self._offered = offered
+        self._left_in: str | None = None
         self._cells = dict(submit.cells)
         self._unloadable = submit.unloadable
         for name in [name for name in sys.modules if name.partition(".")[0] in self.roots]:
@@ -64,10 +68,19 @@ class SubmissionImports:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        path = str(Path(self._folder, module_path(module.__name__)))
-        for number, source in [(0, ""), *self._cells[module.__name__]]:
-            with suppress(BaseException):
-                run_cell(module.__name__, path, number, source)
+        """Leaves another module in `sys.modules`, which is what `import` then gives."""
+        name = module.__name__
+        # A cell's own import of this name is for the file that `%%writefile` made.
+        cells = self._cells.pop(name)
+        try:
+            notebook = Notebook(self._offered, name, str(Path(self._folder, module_path(name))))
+            for number, source in cells:
+                with suppress(BaseException):
+                    notebook.run_cell(number, source)
+            notebook.end()
+            self._left_in = os.getcwd()
+        finally:
+            self._cells[name] = cells
 
     @contextmanager
     def forgiving(self) -> Iterator[None]:
@@ -106,3 +119,7 @@ class SubmissionImports:
             yield
         finally:
             vars(builtins)["__import__"] = usual
+            # Each collection starts in the work folder, and a notebook's `%cd` is to last.
+            with suppress(OSError):
+                if self._left_in:
+                    os.chdir(self._left_in)

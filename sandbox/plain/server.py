@@ -129,7 +129,7 @@ class PlainServer:
             submit = self._receive()
             loading.enter(self._folder, offered)
             self._variables = dict(os.environ)
-            self._imports = SubmissionImports(submit, self._folder)
+            self._imports = SubmissionImports(submit, self._folder, offered)
             prefer_own_modules(self._folder, self._imports.own_files.__contains__)
             # The frames that led here are not the submission's.
             sys.setrecursionlimit(sys.getrecursionlimit() + sum(1 for _ in traceback.walk_stack(None)))

@@ -1,6 +1,5 @@
 """An unconfined student process, for `check` and `unsafe`: python -m sandbox.student PACKAGE..."""
 
-import os
 import sys
 
 from sandbox.own_builtins import protect_from_patches
@@ -15,5 +14,8 @@ from sandbox.student.server import serve
 reader, writer = take_stdio()
 offered = Offered(sys.argv[1:])
 offered.preload()
-messages.send(writer, os.getpid())
-serve(reader, writer, messages.receive(reader), offered)
+folder, notebook = messages.receive(reader)
+if notebook:
+    offered.add_shell()
+messages.send(writer, None)
+serve(reader, writer, folder, offered)

@@ -1,20 +1,18 @@
-"""Runs the submission's files, and finds its own lines in a traceback."""
+"""Enters the work folder, and finds the submission's own lines in a traceback."""
 
-import ast
-import builtins
-import linecache
 import os
+import re
 import sys
 import traceback
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from sandbox.student.offered import Offered
-from sandbox.wire.requests import Await
 
 _MAX_LINES = 12
-_CELL = "#cell"
+_ON_COLAB = re.compile(r"/content\b|\bMy ?Drive\b")
+CELL = "#cell"
+"""Between a notebook's path and a cell's number, in the file name of that cell's code."""
 
 
 def enter(folder: str, offered: Offered) -> None:
@@ -29,21 +27,6 @@ def enter(folder: str, offered: Offered) -> None:
     offered.enter(folder)
 
 
-def run_cell(module_name: str, path: str, number: int, source: str) -> ModuleType:
-    module = sys.modules.setdefault(module_name, ModuleType(module_name))
-    if "__builtins__" not in vars(module):
-        vars(module).update(
-            __file__=path, __builtins__=builtins, display=lambda *values, **_: print(*values, sep="\n")
-        )
-    filename = f"{path}{_CELL}{number}"
-    linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
-    # Jupyter allows `await` outside a function, and such a cell evaluates to a coroutine.
-    code = compile(source, filename, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
-    if coroutine := eval(code, vars(module)):
-        Await(coroutine).perform()
-    return module
-
-
 def own_lines(error: BaseException, folder: str) -> tuple[tuple[Any, ...], ...]:
     """(file, cell, line, function) for each of the submission's frames, with recursion folded."""
     walked = traceback.walk_tb(error.__traceback__)
@@ -53,21 +36,33 @@ def own_lines(error: BaseException, folder: str) -> tuple[tuple[Any, ...], ...]:
     lines = []
     for filename, line, function in reversed(dict.fromkeys(reversed(places))):
         if filename.startswith(folder + os.sep):
-            path, _, cell = filename[len(folder) + 1 :].replace(os.sep, "/").partition(_CELL)
+            path, _, cell = filename[len(folder) + 1 :].replace(os.sep, "/").partition(CELL)
             lines.append((path, int(cell) if cell.isdigit() else None, line or 0, function))
     return tuple(lines[-_MAX_LINES:])
 
 
 def advice(error: BaseException, folder: str) -> str:
     """Names the cause of a failure that would not have happened on the student's own computer."""
-    if isinstance(error, FileNotFoundError) and isinstance(error.filename, str | Path):
-        wanted = str(error.filename).replace("\\", "/").lower()
-        for path in Path(folder).rglob("*"):
-            there = path.relative_to(folder).as_posix()
-            if wanted == there.lower() or wanted.endswith(f"/{there.lower()}"):
-                return f"The file is {there!r}: write its path just so, in the same letter case."
+    if isinstance(error, FileNotFoundError) and (path := _file_meant(error, folder)):
+        return f"The file is {path!r}: write its path just so, in the same letter case."
+    if isinstance(error, OSError) and _ON_COLAB.search(str(error)):
+        return "Google Drive and Colab's /content are not here. The challenge's files are in 'data/'."
     if isinstance(error, RecursionError):
         return f"Calls may nest {sys.getrecursionlimit()} deep. Does your recursion reach a base case?"
     if isinstance(error, PermissionError):
         return "Your code has no network and no new processes, and may use only its own folder."
     return ""
+
+
+def _file_meant(error: FileNotFoundError, folder: str) -> str | None:
+    """The file of that name whose path agrees furthest with the one that was asked for."""
+    # numpy names the file in its message alone.
+    asked = (
+        error.filename if isinstance(error.filename, str | Path) else str(error).removesuffix(" not found.")
+    )
+    wanted = str(asked).replace("\\", "/").lower()
+    name = wanted.rpartition("/")[2]
+    paths = [
+        path.relative_to(folder).as_posix() for path in Path(folder).rglob("*") if path.name.lower() == name
+    ]
+    return min(paths, key=lambda path: (not f"/{wanted}".endswith(f"/{path.lower()}"), path), default=None)

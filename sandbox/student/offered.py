@@ -1,5 +1,7 @@
 """Which installed packages a submission may import: numpy, the challenge's, and what those need."""
 
+import importlib.util
+import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,9 +10,15 @@ from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from sandbox.protocol import SandboxError
 
+if TYPE_CHECKING:
+    from sandbox.student.shell import Shell
+
+# Only some machines have Tk, and no sandbox has a screen.
+_NEED_A_SCREEN = {"tkinter", "_tkinter", "turtle", "turtledemo", "idlelib"}
 # Importing these takes long enough to matter, and their package does not do it.
 _USUAL_SUBMODULES = {
     "numpy": ["ma", "random"],
@@ -26,6 +34,7 @@ class Offered:
     def __init__(self, packages: Sequence[str], for_tests: Sequence[str] = ()) -> None:
         self.packages = packages
         self.work_folder: str | None = None
+        self.shell: Shell | None = None
         numpy = find_spec("numpy")
         assert numpy is not None and numpy.origin is not None
         folder = Path(numpy.origin).parent
@@ -37,7 +46,10 @@ class Offered:
             self._add(package, asked_for=True)
         for package in for_tests:
             self._add(package)
-        self._names = {path.name.partition(".")[0] for path in self.paths} | sys.stdlib_module_names
+        self._names = self._top_level_names()
+
+    def _top_level_names(self) -> set[str]:
+        return {path.name.partition(".")[0] for path in self.paths} | sys.stdlib_module_names - _NEED_A_SCREEN
 
     def _add(self, requirement: str, *, asked_for: bool = False) -> None:
         from importlib.metadata import distributions
@@ -69,6 +81,7 @@ class Offered:
     def preload(self) -> None:
         """After this, nothing more of ours can be imported in this process."""
         sys.meta_path.insert(0, self)
+        importlib.util.find_spec = _find_spec_or_none
         for name in sorted(self._asked_for):
             for module in [name, *(f"{name}.{part}" for part in _USUAL_SUBMODULES.get(name, []))]:
                 with suppress(ImportError):
@@ -77,6 +90,20 @@ class Offered:
             import_module("sandbox.wire.tables")
         if "matplotlib" in sys.modules:
             import_module("matplotlib.backends.backend_agg")
+        self._hide_others()
+
+    def add_shell(self) -> None:
+        """Offers IPython too, and starts its shell. Comes after `preload`."""
+        self.withdraw()
+        self._add("ipython")
+        self._names = self._top_level_names()
+        from sandbox.student.shell import Shell
+
+        sys.meta_path.insert(0, self)
+        self.shell = Shell.start(plots="matplotlib" in self._names)
+        self._hide_others()
+
+    def _hide_others(self) -> None:
         # A module of ours must not stand in the way of a student's module of the same name.
         for name in list(sys.modules):
             # The codec still looks its pandas half up by name.
@@ -101,12 +128,29 @@ class Offered:
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         if path is not None or self._offers(name):
             return None
-        inside = [each for each in sys.path if self.work_folder and str(each).startswith(self.work_folder)]
+        folders = [os.path.abspath(each) for each in sys.path] if self.work_folder else []  # noqa: PTH100
+        inside = [each for each in folders if each.startswith(str(self.work_folder))]
         if PathFinder.find_spec(name, inside):
             return None
+        if name in _NEED_A_SCREEN:
+            raise ModuleNotFoundError(
+                f"No module named {name!r}. turtle and tkinter are not offered, since grading has no screen. "
+                "Take that import out.",
+                name=name,
+            )
         offered = ", ".join(["numpy", *self.packages])
         raise ModuleNotFoundError(
             f"No module named {name!r}. This challenge offers the standard library and {offered}. "
             f"Do without it or, if {name}.py is your own file, hand it in too.",
             name=name,
         )
+
+
+def _find_spec_or_none(name: str, package: str | None = None) -> ModuleSpec | None:
+    """An import hook can hide a module only by raising, where `find_spec` is to give None."""
+    try:
+        return find_spec(name, package)
+    except ModuleNotFoundError as error:
+        if error.name != name:
+            raise
+        return None

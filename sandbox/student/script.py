@@ -11,10 +11,14 @@ from contextlib import suppress
 from typing import IO, Any
 
 from sandbox.protocol import OUTPUT_MB
+from sandbox.student.loading import CELL
+from sandbox.student.offered import Offered
+from sandbox.wire.requests import RunScript
 
 
-def run_script(path: str, stdin: str, args: tuple[str, ...]) -> int:
+def run_script(request: RunScript, offered: Offered) -> int:
     """Gives the exit status. The streams are real files, so that `open(0)` and `os.write` work."""
+    path, stdin, args, cells = request
     served = sys.stdout, sys.stderr
     files = [_behind(descriptor, stdin if descriptor == 0 else "") for descriptor in range(3)]
     own: list[Any] = [
@@ -23,7 +27,7 @@ def run_script(path: str, stdin: str, args: tuple[str, ...]) -> int:
     sys.stdin, sys.stdout, sys.stderr = own
     sys.argv = [path, *args]
     atexit._clear()
-    status = _run(path)
+    status = _run(path, cells, offered)
     for thread in threading.enumerate():
         if not thread.daemon and thread is not threading.current_thread():
             thread.join()
@@ -45,9 +49,12 @@ def _behind(descriptor: int, text: str) -> IO[bytes]:
     return file
 
 
-def _run(path: str) -> int:
+def _run(path: str, cells: tuple[tuple[int, str], ...], offered: Offered) -> int:
     try:
-        runpy.run_path(path, run_name="__main__")
+        if cells and offered.shell:
+            offered.shell.run_as_script(path, [(source, f"{path}{CELL}{number}") for number, source in cells])
+        else:
+            runpy.run_path(path, run_name="__main__")
     except SystemExit as stop:
         if stop.code is None or isinstance(stop.code, int):
             return (stop.code or 0) % 256
@@ -57,7 +64,7 @@ def _run(path: str) -> int:
         raise
     except BaseException as error:
         frames = error.__traceback__
-        while frames and frames.tb_frame.f_code.co_filename != path:
+        while frames and frames.tb_frame.f_code.co_filename.partition(CELL)[0] != path:
             frames = frames.tb_next
         traceback.print_exception(type(error), error, frames)
         return 1

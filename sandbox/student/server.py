@@ -11,12 +11,14 @@ import sys
 import threading
 from functools import reduce
 from os import _exit, chdir
+from pathlib import Path
 from typing import IO, Any, NoReturn
 
 import numpy as np
 
 from sandbox.student import loading
 from sandbox.student.constants import ANSWERS
+from sandbox.student.notebook import Notebook
 from sandbox.student.offered import Offered
 from sandbox.student.own_modules import prefer_own_modules
 from sandbox.student.script import run_script
@@ -35,8 +37,9 @@ _SEEDERS: dict[str, Any] = {"random": random.seed, "numpy": np.random.seed}
 
 
 class Server(Peer):
-    def __init__(self, channel: Channel, folder: str) -> None:
+    def __init__(self, channel: Channel, folder: str, offered: Offered) -> None:
         super().__init__(channel)
+        self._offered = offered
         self._folder = folder
         self._streams = Streams(self.request)
         self._expected_names: set[str] = set()
@@ -113,10 +116,18 @@ class Server(Peer):
                 return importlib.reload(module)
             case r.Import(module):
                 return importlib.import_module(module)
-            case r.RunCell():
-                return loading.run_cell(*request)
+            case r.Compile(path):
+                compile(Path(path).read_bytes(), path, "exec", dont_inherit=True)
+            case r.BeginNotebook(module, path):
+                self._notebook = Notebook(self._offered, module, path)
+            case r.RunCell(number, source):
+                self._notebook.run_cell(
+                    number, source, lambda line: line > 1 and self.request(r.ReachLine(line))
+                )
+            case r.EndNotebook():
+                return self._notebook.end()
             case r.RunScript():
-                return run_script(*request)
+                return run_script(request, self._offered)
             case r.Patch():
                 return self._patch(request)
             case r.Unpatch(key) if key in self._patched:
@@ -236,7 +247,7 @@ def serve(reader: IO[bytes], writer: IO[bytes], folder: str, offered: Offered) -
     try:
         loading.enter(folder, offered)
         prefer_own_modules(folder, lambda path: path.startswith(folder))
-        Server(Channel(reader, writer), folder).serve()
+        Server(Channel(reader, writer), folder, offered).serve()
     except MemoryError:
         _exit(OUT_OF_MEMORY)
     finally:

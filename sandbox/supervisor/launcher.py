@@ -19,6 +19,7 @@ from sandbox.supervisor.zygotes import (
     CONFINED,
     PACKET_BYTES,
     ZYGOTE_REQUESTS,
+    ConnectForNotebooks,
     Finish,
     Start,
     StartPlainZygote,
@@ -40,10 +41,14 @@ def _packet(connection: socket.socket) -> Any:
 class _Control:
     """A connection to one zygote. When it closes, every process that it started is killed."""
 
-    def __init__(self, listener: socket.socket) -> None:
+    def __init__(self, through: "socket.socket | _Control") -> None:
+        """Given a listener, connects to its zygote. Given a connection, to the notebook zygote behind it."""
         self._socket, far = _pair()
         with far:
-            socket.send_fds(listener, [b"."], [far.fileno()])
+            if isinstance(through, _Control):
+                through.ask(ConnectForNotebooks(), far)
+            else:
+                socket.send_fds(through, [b"."], [far.fileno()])
 
     def ask(self, request: ZygoteRequest, *sockets: socket.socket) -> int:
         socket.send_fds(self._socket, [ZYGOTE_REQUESTS.pack(request)], [each.fileno() for each in sockets])
@@ -130,17 +135,27 @@ class ForkLauncher:
         assert self._plain is not None
         return _Control(self._plain.listener)
 
+    @cached_property
+    def _student_notebook_control(self) -> _Control:
+        return _Control(self._student_control)
+
+    @cached_property
+    def _plain_notebook_control(self) -> _Control:
+        return _Control(self._plain_control)
+
     def new_folder(self) -> Path:
         # The name is a secret, and its parent cannot be listed.
         return Path(tempfile.mkdtemp(dir=self._students.work_root))
 
-    def start_student(self, folder: Path, memory_mb: int) -> ForkedChild:
-        return ForkedChild(self._student_control, Start(str(folder), memory_mb))
+    def start_student(self, folder: Path, memory_mb: int, *, notebook: bool) -> ForkedChild:
+        control = self._student_notebook_control if notebook else self._student_control
+        return ForkedChild(control, Start(str(folder), memory_mb))
 
-    def start_plain(self, memory_mb: int) -> tuple[ForkedChild, Path]:
+    def start_plain(self, memory_mb: int, *, notebook: bool) -> tuple[ForkedChild, Path]:
         assert self._plain is not None
         self._plain.folder.mkdir(mode=0o700)
-        return ForkedChild(self._plain_control, Start(str(self._plain.folder), memory_mb)), self._plain.folder
+        control = self._plain_notebook_control if notebook else self._plain_control
+        return ForkedChild(control, Start(str(self._plain.folder), memory_mb)), self._plain.folder
 
     def self_test(self, secret_paths: list[str]) -> list[str]:
         folder = self.new_folder()

@@ -1,7 +1,8 @@
 """The processes that confined ones are forked from.
 
 They have never held a test or a submission, since a fork copies freed memory too. The student zygote has the
-challenge's packages loaded. A plain zygote is forked from it, and has pytest started as well.
+challenge's packages loaded. A plain zygote is forked from it, and has pytest started as well. When either
+first meets a notebook, it forks a notebook zygote, which adds IPython's shell.
 """
 
 import gc
@@ -48,7 +49,11 @@ class StartPlainZygote(NamedTuple):
     settings: list[Any]
 
 
-ZygoteRequest = Start | Finish | StartPlainZygote
+class ConnectForNotebooks(NamedTuple):
+    """Hands the socket that comes with the message to this zygote's notebook zygote, to be served there."""
+
+
+ZygoteRequest = Start | Finish | StartPlainZygote | ConnectForNotebooks
 ZYGOTE_REQUESTS: MessageTypes[ZygoteRequest] = MessageTypes(ZygoteRequest)
 Serve = Callable[[IO[bytes], IO[bytes], str], NoReturn]
 
@@ -101,14 +106,18 @@ class _Zygote:
         self._serve = serve
         self._breaches = selftest.breaches
         self._zygotes: list[int] = []
+        self._notebooks: socket.socket | None = None
 
     def run(self, listener: socket.socket) -> None:
-        """Serves one connection at a time. When it closes, every process that it started is killed."""
         self.offered.preload()
-        gc.freeze()
-        gc.enable()
         facts = {"versions": self.offered.versions, "enforces": self.confinement.enforces}
         listener.send(REPLIES.pack(Done(facts | {"user": self.confinement.user})))
+        self._listen(listener)
+
+    def _listen(self, listener: socket.socket) -> None:
+        """Serves one connection at a time. When it closes, every process that it started is killed."""
+        gc.freeze()
+        gc.enable()
         while descriptors := socket.recv_fds(listener, 1, 1)[1]:
             children: set[int] = set()
             with socket.socket(fileno=descriptors[0]) as control, suppress(ConnectionError):
@@ -126,11 +135,30 @@ class _Zygote:
         if isinstance(request, Start):
             pid = processes.fork(partial(self._child, descriptors[0], request), keep=descriptors)
             children.add(pid)
+        elif isinstance(request, ConnectForNotebooks):
+            socket.send_fds(self._notebook_listener(), [b"."], descriptors)
+            pid = 0
         else:
             pid = processes.fork(partial(_run_plain_zygote, descriptors[0], request, self), keep=descriptors)
             self._zygotes.append(pid)
         os.close(descriptors[0])
         return pid
+
+    def _notebook_listener(self) -> socket.socket:
+        if self._notebooks is None:
+            self._notebooks, far = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+            with far:
+                self._zygotes.append(processes.fork(partial(self._serve_notebooks, far), keep=[far.fileno()]))
+        return self._notebooks
+
+    def _serve_notebooks(self, listener: socket.socket) -> None:
+        gc.disable()
+        # A plain zygote's own folder exists only during a run.
+        os.chdir("/")
+        self._zygotes = []
+        self.offered.add_shell()
+        self.confinement.offer(self.offered.paths)
+        self._listen(listener)
 
     def _child(self, channel: int, request: Start) -> None:
         self.confinement.apply(request.folder, request.memory_mb)

@@ -104,17 +104,32 @@ class Import(NamedTuple):
     module: str
 
 
-class RunCell(NamedTuple):
+class Compile(NamedTuple):
+    """Raises a script's syntax error, and runs nothing."""
+
+    path: str
+
+
+class BeginNotebook(NamedTuple):
     module: str
     path: str
+
+
+class RunCell(NamedTuple):
     number: int
     source: str
+
+
+class EndNotebook(NamedTuple):
+    """Gives the notebook as a module."""
 
 
 class RunScript(NamedTuple):
     path: str
     stdin: str
     args: tuple[str, ...]
+    cells: tuple[tuple[int, str], ...]
+    """Empty for a .py file."""
 
 
 class Patch(NamedTuple):
@@ -144,6 +159,12 @@ class FindLateChanges(NamedTuple):
 
 class Flush(NamedTuple):
     """Asks nothing, and so delivers the events."""
+
+
+class ReachLine(NamedTuple):
+    """Says which statement of a cell starts now. If that ends the process, those before it can be kept."""
+
+    line: int
 
 
 class ReadInput(NamedTuple):
@@ -220,7 +241,8 @@ class Logged(NamedTuple):
 ObjectRequest = Call | Special | Get | Set | Delete | Dir | Copy | Await
 Request = (
     ObjectRequest
-    | (Value | Source | Defined | Reload | Import | RunCell | RunScript)
+    | (Value | Source | Defined | Reload | Import | Compile | RunScript)
+    | (BeginNotebook | RunCell | EndNotebook | ReachLine)
     | (Patch | Unpatch | CountThreads | FindLateChanges | Flush | ReadInput)
 )
 Event = (BeginCase | Seed | ChangeFolder | SetVariable | SetLogLevel | SetRecursionLimit | FilterWarnings) | (

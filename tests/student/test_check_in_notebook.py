@@ -4,7 +4,7 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 from student_course import notebook
 
-from grader.student.history import cells_behind, read_cell
+from grader.submission.cell_graph import cells_behind, read_cell
 
 IMPORTS = "import grader\nimport numpy as np"
 TOTAL = "def total():\n    return int(np.loadtxt('data/numbers.txt').sum())"

@@ -242,6 +242,9 @@ class Connection(Peer):
     def _serve(self, request: r.Request) -> Any:
         if type(request) is r.Flush:
             return None
+        if type(request) is r.ReachLine:
+            self.record.line_reached = request.line
+            return None
         if type(request) is r.ReadInput:
             stdin = self.streams.stdin
             return stdin.readline(request.size) if request.by_line else stdin.read(request.size)

@@ -40,6 +40,8 @@ class Record:
         self.last_raised: Raised | None = None
         self.changed_arguments = False
         self.ran_out_of_memory = False
+        self.line_reached = 0
+        """In a notebook's cell."""
         self.output = ""
         self.output_bytes = 0
         self.received_bytes = 0

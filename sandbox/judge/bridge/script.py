@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 from sandbox.judge.bridge.connection import Connection
 from sandbox.judge.limits.watch import Budget
+from sandbox.protocol import Program
 from sandbox.wire.kinds import typed
 from sandbox.wire.requests import BeginCase, RunScript
 
@@ -17,14 +18,21 @@ def module_path(module: str) -> str:
 
 
 def run_script(
-    script: Connection, folder: Path, module: str, args: Sequence[str], stdin: str, cpu_seconds: float
+    script: Connection,
+    folder: Path,
+    module: str,
+    args: Sequence[str],
+    stdin: str,
+    cpu_seconds: float,
+    program: Program,
 ) -> CompletedProcess[str]:
     """Uses up the connection's process, which holds any fault afterwards. Raises Halt."""
     streams = script.streams = SimpleNamespace(stdout=io.StringIO(), stderr=io.StringIO())
     script.events.insert(0, BeginCase(0))
     script.process.watch.allow(Budget(cpu_seconds))
+    cells = tuple((number, source) for number, source in program["cells"].get(module_path(module), ()))
     try:
-        status = script.request(RunScript(str(folder / module_path(module)), stdin, tuple(args)))
+        status = script.request(RunScript(str(folder / module_path(module)), stdin, tuple(args), cells))
         script.process.watch.check()
     finally:
         script.process.stop()

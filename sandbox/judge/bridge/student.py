@@ -21,7 +21,7 @@ from sandbox.judge.bridge.work_folder import WorkFolder, given_files
 from sandbox.judge.limits.faults import Halt
 from sandbox.judge.limits.process import Launcher, Process
 from sandbox.judge.limits.watch import Budget, disk_limit
-from sandbox.protocol import OUTPUT_MB, FolderPlan, LoadFailure, Program, Suite
+from sandbox.protocol import OUTPUT_MB, FolderPlan, Line, LoadFailure, Program, Suite
 from sandbox.wire import requests as r
 from sandbox.wire.exceptions import text_of
 from sandbox.wire.kinds import typed
@@ -30,6 +30,10 @@ _MAX_FATAL_CELLS = 3
 INPUT_AT_IMPORT = (
     "input() was called while your file was being imported, and nobody is there to type. "
     'Move it into a function, or under `if __name__ == "__main__":`.'
+)
+INPUT_IN_CELL = (
+    "input() was called, and nobody is there to type when a notebook is graded. "
+    "Write the value into the cell, or take that line out."
 )
 INPUT_IN_CASE = "input() was called, but this case gives your code nothing to read."
 
@@ -83,7 +87,7 @@ class Student:
 
     @property
     def unloadable(self) -> set[str]:
-        return self.suite["names"].keys() - self._modules.keys()
+        return self.suite["names"].keys() - self._modules.keys() - self._scripts
 
     def start(self) -> None:
         """Gives a new folder and process, with as much of the submission imported as will import."""
@@ -98,7 +102,8 @@ class Student:
 
     def _new_connection(self) -> Connection:
         folder, memory_mb = self.folder.path, self.suite["memory_mb"]
-        process = Process(self.launcher.start_student(folder, memory_mb), folder, memory_mb, self._disk_limit)
+        child = self.launcher.start_student(folder, memory_mb, notebook=bool(self.program["cells"]))
+        process = Process(child, folder, memory_mb, self._disk_limit)
         connection = Connection(process, self.lender, str(folder), self._variables)
         connection.inspect = self.overflow_guard.inspect
         return connection
@@ -109,17 +114,17 @@ class Student:
         self.folder.remove()
 
     def _load(self) -> bool:
-        """False when a cell or module took the process with it: the next try leaves that one out."""
+        """False when a cell or module took the process with it: the next try leaves that part out."""
         connection = self.connection
         self._modules: dict[str, Any] = {}
+        self._scripts: set[str] = set()
+        """Modules that can be run, and are imported only if a case asks."""
         self._values: dict[object, tuple[object, Any]] = {}
         self.load_failures = list(self._fatal)
         names = self.suite["names"]
         expected = tuple(name for module in names.values() for name in module)
         connection.events += [r.BeginCase(0), r.ExpectClasses(expected)]
-        connection.streams = SimpleNamespace(
-            stdout=_Nowhere(), stderr=_Nowhere(), stdin=NoInput(INPUT_AT_IMPORT)
-        )
+        connection.streams = SimpleNamespace(stdout=_Nowhere(), stderr=_Nowhere())
         connection.output_limit = float("inf")
         self.process.watch.allow(Budget(self.suite["import_cpu_seconds"]))
         # Notebooks come first, since only running their cells makes them importable.
@@ -137,17 +142,35 @@ class Student:
     def _steps(self, module: str) -> list[tuple[int | None, r.Request]]:
         if module in given_up(self._fatal):
             return []
+        if module not in self.suite.get("scripts", ()) or self.program.get("import_scripts"):
+            return self._import_steps(module)
+        if module_path(module) in self.program["cells"]:
+            self._scripts.add(module)
+            return []
+        if module_path(module) in self._files:
+            return [(None, r.Compile(str(self.folder.path / module_path(module))))]
+        return [(None, r.Import(module))]
+
+    def _import_steps(self, module: str) -> list[tuple[int | None, r.Request]]:
         if module_path(module) not in self.program["cells"]:
             return [(None, r.Import(module))]
-        path = str(self.folder.path / module_path(module))
-        cells = [(0, ""), *cells_to_run(self.program, module, self._fatal)]
-        return [(number, r.RunCell(module, path, number, source)) for number, source in cells]
+        cells = cells_to_run(self.program, module, self._fatal)
+        return [
+            (None, r.BeginNotebook(module, str(self.folder.path / module_path(module)))),
+            *((number, r.RunCell(number, source)) for number, source in cells),
+            (None, r.EndNotebook()),
+        ]
 
     def _load_step(self, module: str, cell: int | None, request: r.Request) -> bool:
         record = self.connection.record = Record()
         failure = LoadFailure(module=module, cell=cell, syntax=False, fatal=False, message="", traceback=[])
+        self.connection.streams.stdin = NoInput(INPUT_IN_CELL if cell else INPUT_AT_IMPORT)
         try:
-            self._modules[module] = self.connection.request(request)
+            result = self.connection.request(request)
+            if type(request) is r.Compile:
+                self._scripts.add(module)
+            elif type(request) in (r.Import, r.EndNotebook):
+                self._modules[module] = result
             self.process.watch.check()
             if self.process.fault:
                 self.process.halt(None)
@@ -157,6 +180,11 @@ class Student:
                 True,
                 f"{fault.text} {fault.detail}".strip() if fault else "",
             )
+            if cell and 0 < record.line_reached < 10**9:
+                place = Line(
+                    file=module_path(module), cell=cell, line=record.line_reached, function="<module>"
+                )
+                failure["traceback"] = [place]
             self._fatal.append(failure)
             return False
         except BaseException as error:
@@ -164,8 +192,12 @@ class Student:
                 raise
             failure["syntax"] = isinstance(error, SyntaxError)
             text = str(error.msg) if isinstance(error, SyntaxError) else text_of(error)
-            message = f"{type(error).__name__}: {shorten(text)} {record.last_raised.advice}"
-            if isinstance(error, SystemExit):
+            message = f"{type(error).__name__}: {shorten(text)}"
+            if advice := record.last_raised.advice:
+                message = f"{message.removesuffix('.')}. {advice}"
+            if isinstance(error, SystemExit) and cell:
+                message = "It calls exit(), which skips the rest of the cell."
+            elif isinstance(error, SystemExit):
                 message = (
                     'Your file exits while it is imported. Move that under `if __name__ == "__main__":`.'
                 )
@@ -176,6 +208,13 @@ class Student:
 
     def module(self, name: str) -> Any:
         self.record.touched = True
+        if name in self._scripts and name not in self._modules:
+            # Whatever it does as it is imported is then part of this case.
+            *cells, (_, last) = self._import_steps(name)
+            for _, request in cells:
+                with suppress(Exception, SystemExit):
+                    self.connection.request(request)
+            self._modules[name] = self.connection.request(last)
         if name not in self._modules:
             self._lacks(f"{module_path(name)} could not be imported.")
         return self._modules[name]
@@ -244,7 +283,8 @@ class Student:
         script = self._new_connection()
         script.record = self.record
         try:
-            return run_script(script, self.folder.path, module, args, stdin, self.suite["test_cpu_seconds"])
+            seconds = self.suite["test_cpu_seconds"]
+            return run_script(script, self.folder.path, module, args, stdin, seconds, self.program)
         finally:
             self.process.fault = self.process.fault or script.process.fault
 
@@ -257,10 +297,13 @@ def given_up(failures: list[LoadFailure]) -> set[str]:
 
 
 def cells_to_run(program: Program, module: str, failures: list[LoadFailure]) -> list[tuple[int, str]]:
-    fatal = {failure["cell"] for failure in failures if failure["fatal"] and failure["module"] == module}
-    return [
-        (number, source) for number, source in program["cells"][module_path(module)] if number not in fatal
-    ]
+    """A cell that ended the process is cut short before the statement that did it."""
+    cells = dict(program["cells"][module_path(module)])
+    for failure in failures:
+        if failure["fatal"] and failure["module"] == module and (number := failure["cell"]) in cells:
+            kept = failure["traceback"][0]["line"] - 1 if failure["traceback"] else 0
+            cells[number] = "\n".join(cells[number].split("\n")[:kept])
+    return list(cells.items())
 
 
 class _Nowhere(io.TextIOBase):

@@ -1,4 +1,4 @@
-"""Picks, from all that a notebook's kernel has run, the cells that the answers now rest on."""
+"""Picks, from a notebook's cells or from all that its kernel has run, those that the answers rest on."""
 
 import ast
 import symtable
@@ -31,7 +31,7 @@ def read_cell(number: int, code: str) -> Cell:
     for statement in tree.body if (tree := parse(code)) else []:
         try:
             scope = symtable.symtable(ast.unparse(statement), "<cell>", "exec")
-        except SyntaxError:
+        except (SyntaxError, ValueError, RecursionError):
             return Cell(number, code)
         symbols = scope.get_symbols()
         changed = set(_changed(statement))
