@@ -21,7 +21,8 @@ import numpy as np
 import pytest
 
 HERE = Path(__file__).resolve().parent
-MODULE = tomllib.loads((HERE / "challenge.toml").read_text(encoding="utf-8-sig")).get("module", "solution")
+SETTINGS = tomllib.loads((HERE / "challenge.toml").read_text(encoding="utf-8-sig"))
+MODULE = SETTINGS.get("module", "solution")
 SCRIPT_SECONDS = 60
 collect_ignore = ["data"]
 
@@ -123,7 +124,7 @@ def parses(source: str) -> bool:
 def start_shell() -> Any:
     if not find_spec("IPython"):
         pytest.exit("To test a notebook, install IPython: pip install ipython")
-    return carried("shell").Shell.start(plots=True)
+    return carried("shell").Shell.start(plots=bool(SETTINGS.get("packages")))
 
 
 @cache

@@ -45,6 +45,7 @@ for _operator in OPERATORS:
 
 class SubmissionImports:
     def __init__(self, submit: Submit, folder: str, offered: Offered) -> None:
+        self.modules = submit.modules
         self.roots = {module.partition(".")[0] for module in submit.modules}
         self.own_files = {str(Path(folder, path)) for path in submit.files}
         self.broken_for: dict[str, str | None] = {}

@@ -22,7 +22,13 @@ from sandbox.judge import internals
 from sandbox.judge.bridge.record import Raised, Record, read_lines
 from sandbox.judge.bridge.student import INPUT_AT_IMPORT, INPUT_IN_CASE, NoInput
 from sandbox.judge.explanation.failure import Comparison, describe, explain
-from sandbox.judge.suite.cases import case_key, mentioned_values, mentions_module, register_marks
+from sandbox.judge.suite.cases import (
+    case_key,
+    mentioned_values,
+    mentions_module,
+    register_marks,
+    runs_another_file,
+)
 from sandbox.judge.suite.fixtures import Fixtures, seed_globals
 from sandbox.judge.suite.phases import Phases
 from sandbox.judge.suite.reference import reference_finder
@@ -224,6 +230,8 @@ class PlainServer:
         if not self._imports.anything_missing:
             return None
         missing = (value.reason for value in mentioned_values(item) if type(value) is Missing)
+        if runs_another_file(item, self._imports.modules):
+            return next(missing, None)
         return self._imports.broken_for.get(item.module.__name__) or next(missing, None)
 
     def _is_own(self, path: str) -> bool:

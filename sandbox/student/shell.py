@@ -126,6 +126,7 @@ class Shell(InteractiveShell):
         shell.ast_transformers.append(_ColabImports())
         shell.builtin_trap.auto_builtins.clear()
         shell.display_pub.publish = shell.display_pub.clear_output = lambda *args, **options: None
+        shell.displayhook.write_output_prompt = lambda: None
         vars(builtins)["get_ipython"] = shell.get_ipython
         # Newer versions import each magic on first use, which would be once for every notebook.
         for name in ("time", "cd", "matplotlib", "config", "load_ext", "reset"):

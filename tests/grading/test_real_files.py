@@ -80,6 +80,6 @@ def test_a_failing_cell_is_named_and_the_others_count(grader, make_challenge, wr
     cells = notebook("a = 1", "x = 1\n1 / 0", "def (", "while True: pass", "def b(): return a + 1")
     report = grader.grade(challenge, write_tree({"work.ipynb": cells}))
     assert report.score == 2
-    assert [problem.message[:6] for problem in report.problems] == ["Cell 2", "Cell 3", "Cell 4"]
-    frame = report.problems[0].traceback[-1]
-    assert (frame.file, frame.cell, frame.line, frame.code) == ("work.ipynb", 2, 2, "1 / 0")
+    assert report.problems == []
+    assert [note[:6] for note in report.notes] == ["Cell 2", "Cell 3", "Cell 4"]
+    assert "It stopped at `1 / 0`" in report.notes[0]

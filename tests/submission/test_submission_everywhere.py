@@ -73,4 +73,5 @@ def test_a_cell_that_cannot_run_breaks_no_rule(native_grader, make_challenge, wr
     )
     challenge = make_challenge(right, public=PUBLIC, toml='forbid = ["sorted"]')
     report = native_grader.grade(challenge, write_tree({"hw.ipynb": f'{{"cells": [{cells}]}}'}))
-    assert (report.score, [problem.kind for problem in report.problems]) == (1, ["cell"])
+    assert (report.score, report.problems) == (1, [])
+    assert report.notes[0].startswith("Cell 1 failed. SyntaxError")

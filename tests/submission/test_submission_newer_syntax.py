@@ -65,7 +65,7 @@ def test_scopes_are_kept():
 
 @pytest.mark.parametrize("code", NEWER)
 def test_a_cell_in_newer_syntax_stays_whole_among_magics_and_in_the_script(code):
-    assert plain_python(f"%pwd\n{code}\n!ls") == (f"\n{code}\n", ["%pwd", "!ls"])
+    assert plain_python(f"%pwd\n{code}\n!ls") == f"\n{code}\n"
     assert code in submitted({"a.ipynb": notebook(code)}).files["solution.py"].decode()
 
 

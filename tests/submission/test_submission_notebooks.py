@@ -8,7 +8,7 @@ import pytest
 
 from grader.errors import Rejected
 from grader.lms.downloads import open_download
-from grader.submission.magics import plain_python
+from grader.submission.magics import read_magics
 from grader.submission.reader import read_submission, read_upload
 
 
@@ -23,21 +23,25 @@ def notebook(*sources):
         ("%%time\nx = 1", "\nx = 1", []),
         ("\n%%capture out\n!ls\nx = 1", "\n\n\nx = 1", ["!ls"]),
         ("%%bash\nx=1\n", "\n\n", ["%%bash"]),
+        ("%%writefile a.py\nx = 1", "\nx = 1", []),
+        ("%%writefile a.txt\nx = 1", "\n", []),
+        ("%run -i lib/helper.py 3", "from helper import *", []),
+        (">>> x = (1,\n... 2)", "x = (1,\n2)", []),
         ("%time x = f()", "x = f()", []),
         ("x = %time f()", "x = f()", []),
         ("%time x = f(1,\n  2)", "x = f(1,\n  2)", []),
         ("x = !ls\ny = 1", "\ny = 1", ["x = !ls"]),
-        ("np.sum?\n??f\ny = 1", "\n\ny = 1", ["np.sum?", "??f"]),
+        ("np.sum?\n??f\ny = 1", "\n\ny = 1", []),
         ("if x:\n    !pip install a\ny = 1", "if x:\n    pass\ny = 1", ["!pip install a"]),
         ("!pip install a \\\n  b\ny = 1", "\n\ny = 1", ["!pip install a \\"]),
         ("pip install a\ny = 1", "\ny = 1", ["pip install a"]),
-        ("!echo it's (\n%pwd\ny = 1", "\n\ny = 1", ["!echo it's (", "%pwd"]),
-        ("get_ipython().system('ls')\ny = 1", "\ny = 1", ["get_ipython().system('ls')"]),
+        ("!echo it's (\n%pwd\ny = 1", "\n\ny = 1", ["!echo it's ("]),
+        ("get_ipython().system('ls')\ny = 1", "pass\ny = 1", ["!ls"]),
         ("  x = 1\n  y = 2", "x = 1\ny = 2", []),
     ],
 )
 def test_magics(cell, plain, skipped):
-    assert plain_python(cell) == (plain, skipped)
+    assert read_magics(cell) == (plain, tuple(skipped))
 
 
 @pytest.mark.parametrize(
@@ -55,15 +59,15 @@ def test_magics(cell, plain, skipped):
     ],
 )
 def test_python_that_looks_like_a_magic_is_untouched(code):
-    assert plain_python(code) == (code, [])
-    assert plain_python(f"%pwd\n{code}\n%pwd") == (f"\n{code}\n", ["%pwd", "%pwd"])
+    assert read_magics(code) == (code, ())
+    assert read_magics(f"%pwd\n{code}\n%pwd") == (f"\n{code}\n", ())
 
 
 def test_cells_keep_their_numbers_and_a_broken_one_stays_out_of_the_script():
     upload = notebook("!pip install a\nx = 1", "def f(:", "from __future__ import annotations\ny = x + 1")
     submission = read_upload({"Untitled.ipynb": upload}, ["solution"])
-    assert submission.cells["solution.py"][:2] == [(2, "\nx = 1"), (3, "def f(:")]
-    assert submission.notes == ["Cell 2: skipped `!pip install a`, which only a notebook can run."]
+    assert submission.cells["solution.py"][:2] == [(2, "!pip install a\nx = 1"), (3, "def f(:")]
+    assert [note.partition("skipped: ")[2] for note in submission.notes] == ["`!pip install a` (cell 2)."]
     assert submission.shown_name("solution.py") == "Untitled.ipynb"
     assert list(submission.files) == ["solution.py"]
     names = {}
@@ -91,29 +95,16 @@ def test_a_damaged_notebook(content):
         read_upload({"a.ipynb": content}, ["solution"])
 
 
-@pytest.mark.parametrize(
-    "line",
-    [
-        "from IPython.display import display, HTML  # tables",
-        "import IPython",
-        "from google.colab import files",
-    ],
-)
-def test_an_import_that_only_a_notebook_has_does_not_cost_the_rest_of_its_cell(line):
-    assert plain_python(f"{line}\nimport numpy as np") == ("\nimport numpy as np", [line])
+def test_git_conflict_markers_are_named():
+    conflicted = notebook("x = 1").replace(b' "cells"', b'<<<<<<< HEAD\r\n=======\n>>>>>>> main\n "cells"')
+    with pytest.raises(Rejected, match=r"git conflict markers .* from line 2\. Open it in a text editor"):
+        read_upload({"a.ipynb": conflicted}, ["solution"])
 
 
-@pytest.mark.parametrize(
-    "cell",
-    [
-        "try:\n    import google.colab\nexcept ImportError:\n    pass",
-        "import IPython, numpy",
-        "import IPythonic",
-        "text = '''\nimport IPython\n'''",
-    ],
-)
-def test_other_imports_are_left_alone(cell):
-    assert plain_python(cell) == (cell, [])
+def test_a_notebook_with_code_only_in_text_cells_is_told_so():
+    content = json.dumps({"cells": [{"cell_type": "markdown", "source": ["def f():\n", "    return 1"]}]})
+    with pytest.raises(Rejected, match="has its code in text cell 1"):
+        read_upload({"a.ipynb": content.encode()}, ["solution"])
 
 
 @pytest.mark.parametrize("how", ["file", "folder", "zip", "download"])

@@ -13,7 +13,7 @@ from sandbox.judge import internals
 from sandbox.judge.bridge.standins import Module, Name, origin, resolved
 from sandbox.judge.bridge.student import Student
 from sandbox.judge.limits.faults import Halt
-from sandbox.judge.suite.cases import mentioned_values
+from sandbox.judge.suite.cases import mentioned_values, runs_another_file
 from sandbox.judge.suite.collection import Collected
 from sandbox.protocol import PUBLIC_TESTS
 from sandbox.wire.mirrors import extends
@@ -77,6 +77,8 @@ class Bindings:
         `assert f is not None` would pass on a stand-in, and `import solution` on one for a broken file.
         """
         imports = self._imports.get(getattr(getattr(item, "module", None), "__name__", ""), set())
+        if runs_another_file(item, student.suite["names"]):
+            imports = set()
         if imports and (imports := imports & student.suite["names"].keys()) <= student.unloadable:
             for module in imports:
                 student.module(module)

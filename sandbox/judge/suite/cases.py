@@ -118,3 +118,8 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _codes(constant)
+
+
+def runs_another_file(item: Any, modules: Collection[str]) -> bool:
+    """Whether the case may be about a script, and not about a broken module that its test file imports."""
+    return len(modules) > 1 and "run_script" in getattr(item, "fixturenames", ())
