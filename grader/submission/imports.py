@@ -18,8 +18,8 @@ class ImportGraph:
         self._sources = sources
         self._by_name: dict[str, set[str]] = {}
         for path in sources:
-            if path.endswith(".py"):
-                name = posixpath.basename(path.removesuffix(".py").removesuffix("/__init__"))
+            if path.endswith((".py", ".ipynb")):
+                name = posixpath.basename(posixpath.splitext(path)[0].removesuffix("/__init__"))
                 self._by_name.setdefault(name, set()).add(path)
 
     def imported_by(self, path: str) -> set[str]:

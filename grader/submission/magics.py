@@ -15,7 +15,9 @@ WRITES_FILE = re.compile(r"\s*%%(?:write)?file\s+(?:-\S+\s+)?[\"']?(?:\./)?(?P<p
 _OPTIONS = r"(?:\s+(?:-[nrpslTDv]\s*\w+|--?[a-z-]+)(?!\S))*"
 _RUNS_BODY = re.compile(rf"%%(?:timeit{_OPTIONS}(?P<setup>.*)|(?:time|capture|prun)\b.*)")
 _RUNS_LINE = re.compile(rf"(?P<target>[\w\s.,*()\[\]]+=\s*)?%(?:time|timeit|prun){_OPTIONS}\s+(?P<code>\S.*)")
-_RUNS_FILE = re.compile(rf"%run{_OPTIONS}\s+[\"']?(?:\S*/)?(?P<module>\w+)")
+_RUNS_FILE = re.compile(
+    rf"%run{_OPTIONS}\s+[\"']?(?:(?:\S*/)?(?P<module>[^\W\d]\w*)(?:\.py|\.ipynb)?[\"']?(?!\S))?"
+)
 _SHELL_COMMAND = re.compile(
     r"""(?: [\w\s.,*()\[\]]+ = \s* )? !
     | %? (?:pip|conda|mamba|uv) \s+ [a-z]
@@ -94,7 +96,7 @@ def _read_lines(lines: list[str], depth: int) -> Reading:
                 last += 1
             end = at + len("\n".join(lines[number : last + 1]))
             script = _RUNS_FILE.match(text)
-            stands_for = f"from {script['module']} import *" if script else "pass" if indent else ""
+            stands_for = _as_import(script["module"]) if script else "pass" if indent else ""
             plain.append(indent + stands_for + "\n" * (last - number))
         else:
             end = end_of_statement(cell, at)
@@ -109,6 +111,11 @@ def _read_lines(lines: list[str], depth: int) -> Reading:
             plain.append(indent + statement)
         at, number = end + 1, number + cell.count("\n", at, end) + 1
     return Reading("\n".join(plain), tuple(idle))
+
+
+def _as_import(module: str | None) -> str:
+    """For `%run`. A file whose name is no module's may be any of them, as with `runpy`."""
+    return f"from {module} import *" if module else "from runpy import run_path"
 
 
 def _as_written(statement: str) -> str | None:

@@ -22,6 +22,7 @@ from grader.submission.starter import NO_STARTER, Starter
 from grader.submission.unpack import Upload, unpack
 
 _TEST = re.compile(r"test_.*|.*_test|conftest\b.*", re.IGNORECASE)
+_RUNS_NOTEBOOK = re.compile(r"^[ \t]*%?run +(?:-\S+ +)*[\"']?(?:\./)?(.+)\.ipynb", re.MULTILINE)
 _NOT_CODE = {
     "a PDF": (".pdf",),
     "a Word document": (".doc", ".docx"),
@@ -72,6 +73,7 @@ def read_members(
         raise Rejected(_why_nothing(upload, modules, list(candidates)))
 
     origins = lay_out(files, chosen, starter)
+    origins = _notebooks_run_by(chosen.values(), code) | origins
     text = "\n".join(each.text for each in [*code.values(), *starter.code.values()])
     renamed = restore_names(origins, text, starter.files, from_canvas)
     origins |= {new: origins.pop(old) for old, new in renamed.items()}
@@ -143,6 +145,22 @@ def _read_all_code(files: Mapping[str, bytes]) -> tuple[dict[str, Code], dict[st
             if size > limits.MAX_CODE_MEGABYTES << 20:
                 raise limits.too_much_code()
     return code, faults
+
+
+def _notebooks_run_by(chosen: Iterable[str], code: Mapping[str, Code]) -> dict[str, str]:
+    """For each notebook that `%run` names, by the path of the script that it becomes: the uploaded file."""
+    names = {
+        name
+        for each in code.values()
+        for _, text in each.cells or ()
+        for name in _RUNS_NOTEBOOK.findall(text)
+    }
+    return {
+        f"{name}.py": origin
+        for path in chosen
+        for name in names
+        if (origin := posixpath.join(posixpath.dirname(path), f"{name}.ipynb")) in code and origin != path
+    }
 
 
 def _written_by_notebooks(code: Mapping[str, Code]) -> set[str]:

@@ -8,7 +8,6 @@ import builtins
 import importlib
 import io
 import linecache
-import os
 import re
 import runpy
 import sys
@@ -16,6 +15,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext, redirect_stdout, suppress
 from importlib.util import find_spec, module_from_spec, spec_from_file_location
+from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -33,7 +33,11 @@ _IGNORED = re.compile(
 )
 # IPython would compile such a cell under another name, and its lines could not be shown.
 _TIMED_CELL = re.compile(r"\A(\s*)%%(?:time|prun)\b.*")
+_MAY_NEED_IPYTHON = re.compile(
+    r"\A\s*^[ \t]+\S|^\s*(?:[!%?/,;]|>>>|In \[|\.\.\.)|=[\s\\]*[!%]|\?[ \t]*(?:#.*)?$", re.MULTILINE
+)
 _CONTINUED_MAGIC = re.compile(r"^[ \t]*(?:\w+ *= *)?[!%](?:.*\\\n)+.*", re.MULTILINE)
+_RUNS_NOTEBOOK = re.compile(r"\s*(?:-\S+\s+)*[\"']?(.+)\.ipynb[\"']?\s*")
 _WRITES_FILE = re.compile(r"\s*%%(?:write)?file\s+(?:-\S+\s+)?[\"']?(?:\./)?([^\s\"']+)")
 
 
@@ -93,9 +97,10 @@ class _Compiler(CachingCompiler):
         """The shell compiles each statement just before it runs it."""
         if self.starting and filename == self.filename and isinstance(source, ast.Module | ast.Interactive):
             statement = source.body[0]
-            self.starting(
-                min(each.lineno for each in [statement, *vars(statement).get("decorator_list", ())])
-            )
+            decorators = vars(statement).get("decorator_list", ())
+            # Telling takes time, and a plain `def` runs nothing.
+            if decorators or not isinstance(statement, ast.FunctionDef):
+                self.starting(min(each.lineno for each in [statement, *decorators]))
         return super().__call__(source, filename, symbol, **options)
 
 
@@ -123,7 +128,6 @@ class Shell(InteractiveShell):
             shell: Shell = cls.instance(config=config, ipython_dir=folder, compiler_class=_Compiler)
         sys.modules["__main__"] = main
         shell.db = {}
-        shell.ast_transformers.append(_ColabImports())
         shell.builtin_trap.auto_builtins.clear()
         shell.display_pub.publish = shell.display_pub.clear_output = lambda *args, **options: None
         shell.displayhook.write_output_prompt = lambda: None
@@ -134,6 +138,8 @@ class Shell(InteractiveShell):
         if plots and find_spec("matplotlib"):
             shell._inline = importlib.import_module("matplotlib_inline.config").InlineBackend.instance()
             shell.enable_matplotlib("inline")
+        # The first cell pays for imports and for the tokenizer's patterns.
+        shell.run_cell("%config InteractiveShell.autocall = 0\n'''a''', \"b\";", silent=True)
         return shell
 
     def begin_notebook(self, path: str) -> None:
@@ -153,6 +159,7 @@ class Shell(InteractiveShell):
         linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
         self.compile.filename, self.compile.starting = filename, starting
         self._error = None
+        self.ast_transformers = [_ColabImports()] if "colab" in source else []
         self._close_shown_figures(True)
         try:
             self.run_cell(source, store_history=True)
@@ -188,7 +195,7 @@ class Shell(InteractiveShell):
         """Runs (source, file name) pairs up to the first that fails, or else the script that they write."""
         self.begin_notebook(path)
         written = [found and found[1] for found in (_WRITES_FILE.match(source) for source, _ in cells)]
-        writes_script = os.path.basename(path) in written  # noqa: PTH119
+        writes_script = Path(path).name in written
         for (source, filename), writes in zip(cells, written, strict=True):
             try:
                 if writes or not writes_script:
@@ -210,6 +217,9 @@ class Shell(InteractiveShell):
     def transform_cell(self, raw_cell: str) -> str:
         """Keeps each line at its number."""
         cell = _TIMED_CELL.sub(r"\1", raw_cell)
+        # IPython takes longer to look for magics than most cells take to run. One line may be an automagic.
+        if "\n" in cell.strip() and not _MAY_NEED_IPYTHON.search(cell):
+            return f"{cell}\n"
         plain: str = super().transform_cell(cell)
         if "\\\n" in cell and plain.count("\\\n") < cell.count("\\\n") and not cell.lstrip().startswith("%%"):
             joined = _CONTINUED_MAGIC.sub(lambda m: m[0].replace("\\\n", " ") + "\n" * m[0].count("\n"), cell)
@@ -224,6 +234,10 @@ class Shell(InteractiveShell):
             with suppress(ImportError):
                 return None if "autoreload" in line else super().run_line_magic(magic_name, line)
             return None
+        notebook = magic_name == "run" and _RUNS_NOTEBOOK.fullmatch(line)
+        if notebook and not Path(f"{notebook[1]}.ipynb").exists():
+            # Grading keeps such a notebook as a script.
+            line = f'-i "{notebook[1]}.py"'
         if magic_name == "pylab" and not self._inline:
             return None
         return super().run_line_magic(magic_name, _timed_once(magic_name, line), _stack_depth + 1)
