@@ -10,6 +10,8 @@ from grader.submission.notebook import DEFINITION
 from sandbox.protocol import LoadFailure
 
 _UNDEFINED = re.compile(r"NameError: name '(\w+)' is not defined")
+# The work grows with the square of their number.
+_MAX_CELLS = 500
 
 
 @dataclass
@@ -48,7 +50,7 @@ def find_causes(
     def cause_of_missing(name: str) -> Cause | None:
         return next((c for c in causes if any(name in cells[n].binds for n in c.cells if n in cells)), None)
 
-    for failure in failures:
+    for failure in failures[:_MAX_CELLS]:
         number = failure["cell"] or 0
         name = found[1] if (found := _UNDEFINED.match(failure["message"])) else ""
         same = next((c for c in causes if _is_same(c.failure, failure)), None)
@@ -68,7 +70,8 @@ def find_causes(
     for name in missing:
         if cause := cause_of_missing(name):
             cause.missing.append(name)
-    behind = {cell.number for cell in cells_behind(wanted, list(cells.values()))}
+    every = list(cells.values())
+    behind = {cell.number for cell in (every if len(every) > _MAX_CELLS else cells_behind(wanted, every))}
     for cause in causes:
         cause.may_matter = not behind.isdisjoint(cause.cells)
     return causes

@@ -12,6 +12,8 @@ from grader.submission.model import Submission
 from grader.submission.notebook import written_files
 from sandbox.protocol import Line, LoadFailure, RunFacts, Suite
 
+_MAX_NOTES = 10
+
 
 def own_frames(lines: list[Line], submission: Submission) -> list[Frame]:
     """The code is quoted from what was handed in, not from what its process says."""
@@ -72,6 +74,8 @@ def explain_loading(
                 notes.append(f"{cause.message}{where} The other cells were run.")
         if failed:
             problems += _name_problems(missing, expected, facts["defined"].get(module, []), in_text_cells)
+    if len(notes) > _MAX_NOTES:
+        notes[_MAX_NOTES:] = ["More cells failed."]
     return problems, notes
 
 

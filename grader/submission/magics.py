@@ -5,7 +5,6 @@ IPython runs the cell as it was written. This is what `forbid` and the choice of
 
 import ast
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
 from grader.submission.syntax import parse
@@ -50,7 +49,6 @@ def plain_python(cell: str) -> str:
     return read_magics(cell).python
 
 
-@lru_cache(maxsize=256)
 def read_magics(cell: str, depth: int = 0) -> Reading:
     if depth > _MAX_DEPTH or ("get_ipython" not in cell and "google.colab" not in cell and parse(cell)):
         return Reading(cell)

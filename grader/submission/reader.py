@@ -22,7 +22,7 @@ from grader.submission.starter import NO_STARTER, Starter
 from grader.submission.unpack import Upload, unpack
 
 _TEST = re.compile(r"test_.*|.*_test|conftest\b.*", re.IGNORECASE)
-_RUNS_NOTEBOOK = re.compile(r"^[ \t]*%?run +(?:-\S+ +)*[\"']?(?:\./)?(.+)\.ipynb", re.MULTILINE)
+_RUNS_NOTEBOOK = re.compile(r"^[ \t]*%?run +(?:-\S+ +)*[\"']?(?:\./)?(.{1,200})\.ipynb", re.MULTILINE)
 _NOT_CODE = {
     "a PDF": (".pdf",),
     "a Word document": (".doc", ".docx"),

@@ -1,6 +1,6 @@
 """IPython's shell, set up to run a notebook as Jupyter does when nobody is watching.
 
-A work folder's conftest.py carries a copy of this file, so it imports nothing else of ours.
+A work folder's conftest.py carries a copy of this file, in triple single quotes, so it imports nothing of ours.
 """
 
 import ast
@@ -139,7 +139,7 @@ class Shell(InteractiveShell):
             shell._inline = importlib.import_module("matplotlib_inline.config").InlineBackend.instance()
             shell.enable_matplotlib("inline")
         # The first cell pays for imports and for the tokenizer's patterns.
-        shell.run_cell("%config InteractiveShell.autocall = 0\n'''a''', \"b\";", silent=True)
+        shell.run_cell("%config InteractiveShell.autocall = 0\n'a';", silent=True)
         return shell
 
     def begin_notebook(self, path: str) -> None:

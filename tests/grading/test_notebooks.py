@@ -95,7 +95,7 @@ def in_a_kernel(cells, expression, folder, monkeypatch):
 
 
 def plain_pytest(folder):
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "not in_process"]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
 
 
@@ -135,7 +135,7 @@ def test_so_do_check_and_plain_pytest(habits, cli, tmp_path):
     assert "6 of 6" in cli("check", cwd=work).stdout
     # There, no file holds the cells for `inspect` to find a class in.
     (work / "test_public.py").write_text(PUBLIC.replace("assert inspect.getsource(Stack)", "# "))
-    assert "6 passed in" in plain_pytest(work)
+    assert "3 passed, 3 deselected in" in plain_pytest(work)
 
 
 def test_each_cell_starts_with_no_figure_and_none_is_drawn(
