@@ -33,6 +33,7 @@ def handout_files(challenge: Challenge, grader: Grader) -> dict[str, bytes]:
         version=VERSION,
         challenge=challenge.name,
         names=challenge.names,
+        scripts=challenge.suite["scripts"],
         python=_grading_python(challenge, grader),
         cases=[
             PublicCase.model_validate(

@@ -47,6 +47,8 @@ class Manifest(Model):
     """Sorted, so that not even their order is told."""
     files: dict[str, str]
     """The fingerprint of each file in the hand-out, the starter aside."""
+    scripts: list[str] = Field(default_factory=list)
+    """The modules that tests run as programs, and do not import."""
     python: str | None = Field(default=None, pattern=r"^3\.\d+$")
     """What grading uses, if the challenge or the course server that gave this out has settled it."""
     cases: list[PublicCase] = Field(default=[])

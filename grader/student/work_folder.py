@@ -20,7 +20,11 @@ _ONLY_LOADS = '''
 def test_loads():
     """Your code loads (this challenge has no public tests)"""
     for name in {modules!r}:
-        dir(__import__(name))
+        if name in {scripts!r}:
+            with open(name.replace(".", "/") + ".py", "rb") as script:
+                compile(script.read(), script.name, "exec")
+        else:
+            dir(__import__(name))
 '''
 
 
@@ -71,9 +75,13 @@ def open_work_folder(path: Path) -> WorkFolder:
     except OSError as error:
         raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from None
     if not manifest.public:
-        files[PUBLIC_TESTS] = _ONLY_LOADS.format(modules=list(manifest.names)).encode()
+        files[PUBLIC_TESTS] = _ONLY_LOADS.format(
+            modules=list(manifest.names), scripts=manifest.scripts
+        ).encode()
     config = read_settings(path / CONFIG_FILE, Config)
     suite = make_suite(digest_files(files), files, config, manifest.names)
+    if "scripts" in manifest.model_fields_set:
+        suite["scripts"] = manifest.scripts
     suite["known_cases"] = [
         CaseInfo(
             id=case.node_id,

@@ -1,6 +1,6 @@
 """IPython's shell, set up to run a notebook as Jupyter does when nobody is watching.
 
-A work folder's conftest.py carries a copy of this file, in triple single quotes, so it imports nothing of ours.
+A work folder's conftest.py carries this file in triple single quotes, so it imports nothing of ours.
 """
 
 import ast

@@ -58,3 +58,11 @@ def test_turtle_is_refused_by_name_on_every_machine(grader, make_challenge, solu
     assert "turtle and tkinter are not offered" in problem.message
     asks = "from importlib.util import find_spec\nx = find_spec('requests') is find_spec('tkinter') is None"
     assert grader.grade(challenge, solution(asks)).score == 1
+
+
+def test_check_with_no_public_tests_only_compiles_it(make_challenge, cli, tmp_path):
+    assert cli("start", make_challenge(GREET, hidden=RUNS_IT), "work").returncode == 0
+    for code, status in ((GREET, 0), ("print(", 1)):
+        (tmp_path / "work/solution.py").write_text(code)
+        done = cli("check", cwd=tmp_path / "work")
+        assert (done.returncode, "stopped while" in done.stdout) == (status, False), done.stdout
