@@ -7,6 +7,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from grader.report import Frame, Problem
+from grader.submission.magics import has_unread_magic
 from grader.submission.model import Submission
 from grader.submission.salvage import salvage
 from grader.submission.scopes import Scope, Use, imported_module, read_uses
@@ -46,7 +47,9 @@ def find_forbidden(
     sources = [(path, cell, code, parse_any_version(code)) for path, cell, code in submission.sources()]
     pieces = [_Piece(path, cell, source, tree or salvage(source)) for path, cell, source, tree in sources]
     problems = _problems(submission, rules, pieces)
-    unparsed = [source for _, _, source, tree in sources if not tree]
+    unparsed = [
+        source for _, cell, source, tree in sources if not tree and not (cell and has_unread_magic(source))
+    ]
     if problems and unparsed:
         running = set(compress(unparsed, compiles(unparsed))) if compiles else set()
         broken = set(unparsed) - running

@@ -8,7 +8,7 @@ import re
 from typing import NamedTuple
 
 from grader.submission.syntax import parse
-from grader.submission.tokens import end_of_statement
+from grader.submission.tokens import end_of_statement, read_tokens
 
 WRITES_FILE = re.compile(r"\s*%%(?:write)?file\s+(?:-\S+\s+)?[\"']?(?:\./)?(?P<path>[^\s\"']+).*\n?")
 _OPTIONS = r"(?:\s+(?:-[nrpslTDv]\s*\w+|--?[a-z-]+)(?!\S))*"
@@ -68,6 +68,14 @@ def read_magics(cell: str, depth: int = 0) -> Reading:
         elif line.strip() and not line.startswith("#"):
             break
     return _read_lines(_without_margin(lines), depth)
+
+
+def has_unread_magic(python: str) -> bool:
+    """Whether IPython may yet run what `plain_python` gave and Python cannot parse, as `d["k"] = !ls`."""
+    marks = "".join(
+        text if kind == "operator" else " " for kind, text in read_tokens(python) if kind != "space"
+    )
+    return bool(re.search(r"=[!%]|\?", marks))
 
 
 def _without_margin(lines: list[str]) -> list[str]:

@@ -268,6 +268,7 @@ def test_whether_a_cell_is_a_note_tells_nothing_of_hidden_cases(grade):
         "%%capture\n%prun -q abs(1)",
         ">>> abs(1)",
         "/abs 1",
+        "abs(1)\nglobals()['a'] = !ls",
         "get_ipython().run_cell_magic('capture', '', 'abs(1)')",
         "%%writefile helper.py\nabs(1)",
     ],
