@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from grader import __version__
+from grader.batch.format_1 import is_same_notebook
 from grader.batch.options import Options
 from grader.batch.record import History, Record, Result, renamed
 from grader.challenge.model import Challenge
@@ -161,7 +162,10 @@ class Marker:
 def _with_work_ids(task: Task, result: Result) -> Task:
     """Format 1 knew work only by its code. Where that is the code of `result`, it takes over this id."""
     old, new = result.code_digest, result.work
-    known = {each.work for record in task.history if record for each in record.results}
+    known = {each.work: each for record in task.history if record for each in record.results}
+    for work, each in known.items():
+        if old not in known and work == each.code_digest and is_same_notebook(each.code, result.code):
+            old = work
     if result.report.status == "grader_error" or old not in known:
         return task
     history = History(*(record and record.renaming(old, new) for record in task.history))

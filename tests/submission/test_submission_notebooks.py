@@ -6,9 +6,11 @@ from pathlib import Path
 import nbformat
 import pytest
 
+from grader.batch.format_1 import is_same_notebook
 from grader.errors import Rejected
 from grader.lms.downloads import open_download
 from grader.submission.magics import read_magics
+from grader.submission.model import Submission
 from grader.submission.reader import read_submission, read_upload
 
 
@@ -127,3 +129,14 @@ def test_a_20_mb_notebook_of_plots_is_read_and_its_plots_stay_out(how, tmp_path)
         submissions = [read_submission(given, ["solution"])]
     script = "".join(f"x{n} = {n}\n\n" for n in range(105)).encode()
     assert {tuple(submission.files.items()) for submission in submissions} == {(("solution.py", script),)}
+
+
+@pytest.mark.parametrize(("last", "same"), [("x = 1", True), ("x = 2", False), ("x = 1\n%cd a", False)])
+def test_a_notebook_stored_without_its_magics_is_recognised(last, same):
+    typed = [
+        "%matplotlib inline\n!ls\nfrom IPython.display import HTML\n%timeit f()",
+        "%%writefile a.py\ny = 1",
+    ]
+    stored = Submission({"solution.py": b""}, {"solution.py": [(2, "\n\n\n"), (3, "\n"), (4, "\nx = 1")]})
+    now = read_upload({"a.ipynb": notebook(*typed, f"%%time\n{last}")}, ["solution"])
+    assert is_same_notebook(stored, now) is same
