@@ -115,5 +115,7 @@ def test_plain_pytest_runs_a_notebook(work):
     cells = ["%matplotlib inline\nimport grader\n!pip list", "1 / 0", "%%bash\nexit", f"%%time\n{REFERENCE}"]
     (work / "solution.ipynb").write_text(notebook(*cells, "grader.check()"))
     done = plain_pytest(cwd=work)
-    assert "5 passed, 1 warning" in done.stdout
+    # As in grading, a program ends at its first error, and an import goes on with the next cell.
+    assert "1 failed, 4 passed, 2 warnings" in done.stdout
+    assert "FAILED test_public.py::test_script" in done.stdout
     assert "solution.ipynb, cell 2 failed" in done.stdout
