@@ -187,6 +187,8 @@ class Shell(InteractiveShell):
                 del sys.modules[name]
                 raise
             vars(module).update({k: v for k, v in names.items() if k not in vars(module) and k[:2] != "__"})
+        else:
+            names.setdefault("__getattr__", _not_defined)
         module.__spec__, module.__file__ = spec, self._path
         sys.modules[name] = module
         return module
@@ -293,6 +295,11 @@ class Shell(InteractiveShell):
     def _tee(self, channel: str) -> Any:
         """IPython would keep all that is printed."""
         return nullcontext()
+
+
+def _not_defined(name: str) -> NoReturn:
+    """Python's own message would speak of a module `__main__`."""
+    raise AttributeError(f"the notebook does not define {name!r}")
 
 
 def _timed_once(magic_name: str, line: str) -> str:

@@ -240,6 +240,7 @@ def test_one_cause_is_said_once(grade, cells, said):
     (problem,) = report.problems
     assert [words for words in said if words not in problem.message] == [], problem.message
     assert not any("failed" in note for note in report.notes)
+    assert not any("__main__" in (case.message or "") for case in report.tests)
 
 
 def test_a_failing_cell_that_costs_nothing_is_a_note(grade):
