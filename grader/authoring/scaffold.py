@@ -3,19 +3,19 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from grader.challenge.catalog import CONFIG_FILE
-from grader.challenge.model import load_challenge, read_folder
+from grader.challenge.model import Challenge, load_challenge, read_folder
 from grader.errors import ChallengeError, InputError
 from sandbox.folders import write_files
 
 # Its files end in .txt, so that no tool takes them for the grader's own code or tests.
 _TEMPLATE = Path(__file__).parent / "template"
-_OTHER_SETTINGS = """\
-# forbid = ["numpy.median"]   # what students may not use
-
+_FORBID = '# forbid = ["numpy.median"]   # what students may not use\n'
+_DEFAULT_LIMITS = """\
 # [limits]                    # these are the defaults
 # test_cpu_seconds = 2
 # memory_mb = 512
@@ -37,11 +37,28 @@ def title_for(folder: Path) -> str:
     return words[0].upper() + words[1:]
 
 
-def settings_file(title: str, module: str = "solution", packages: Sequence[str] = ()) -> bytes:
-    settings = {"title": title, "module": module, "packages": list(packages)}
-    # JSON's strings and lists are also TOML's.
-    lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()]
-    return "\n".join([*lines, _OTHER_SETTINGS]).encode()
+def settings_file(
+    title: str,
+    module: str = "solution",
+    packages: Sequence[str] = (),
+    limits: Mapping[str, object] | None = None,
+    questions: Mapping[str, Mapping[str, object]] | None = None,
+) -> bytes:
+    parts = [
+        _table({"title": title, "module": module, "packages": list(packages)}) + _FORBID,
+        f"[limits]\n{_table(limits)}" if limits else _DEFAULT_LIMITS,
+        *(f"[questions.{_value(name)}]\n{_table(each)}" for name, each in (questions or {}).items()),
+    ]
+    return "\n".join(parts).encode()
+
+
+def _table(settings: Mapping[str, object]) -> str:
+    return "".join(f"{key} = {_value(value)}\n" for key, value in settings.items())
+
+
+def _value(value: object) -> str:
+    """JSON's strings, numbers, booleans and lists are also TOML's."""
+    return json.dumps(value, ensure_ascii=False)
 
 
 def example_files(title: str) -> dict[str, bytes]:
@@ -50,14 +67,21 @@ def example_files(title: str) -> dict[str, bytes]:
     return files | {CONFIG_FILE: settings_file(title)}
 
 
-def write_challenge(folder: Path, files: Mapping[str, bytes]) -> None:
-    try:
-        with TemporaryDirectory() as draft:
+def load_draft(folder: Path, files: Mapping[str, bytes]) -> Challenge:
+    """The challenge that these files would make in `folder`, which is not touched."""
+    with TemporaryDirectory() as draft:
+        try:
             write_files(Path(draft), files)
-            try:
-                load_challenge(draft)
-            except ChallengeError as error:
-                raise InputError(str(error).replace(draft, str(folder)) + "\nNothing was written.") from None
+            return replace(load_challenge(draft), folder=folder.resolve())
+        except ChallengeError as error:
+            raise InputError(str(error).replace(draft, str(folder)) + "\nNothing was written.") from None
+        except OSError as error:
+            raise InputError(f"{folder} cannot be written: {error.strerror}.") from None
+
+
+def write_challenge(folder: Path, files: Mapping[str, bytes]) -> None:
+    load_draft(folder, files)
+    try:
         folder.mkdir(parents=True, exist_ok=True)
         write_files(folder.resolve(), files)
     except OSError as error:

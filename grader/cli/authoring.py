@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import click
@@ -11,7 +12,7 @@ from grader.challenge import catalog
 from grader.cli.options import sandbox_option, seed_option, warm_pool
 from grader.errors import ChallengeError
 from grader.notices import notify
-from sandbox.host.pool import Choice, default_size
+from sandbox.host.pool import Choice, Pool, default_size
 
 _EXIT_CODES = {"sound": 0, "unsound": 1, "not_loaded": 2, "grader_error": 3}
 # Each sandbox takes longer to start than most checks take to run.
@@ -25,7 +26,13 @@ _MOST_JOBS = 4
     "source",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     metavar="FOLDER",
-    help="Adopt the solution and the pytest or unittest files in this folder, which is left as it is.",
+    help="Adopt the tests and solution in this folder, which is left as it is: pytest, unittest, "
+    "a Gradescope autograder or a TMC exercise.",
+)
+@click.option(
+    "--solution",
+    type=click.Path(exists=True, path_type=Path),
+    help="With --from: the solution's file or folder, for a Gradescope autograder that holds none.",
 )
 @click.option(
     "--module",
@@ -33,16 +40,23 @@ _MOST_JOBS = 4
     multiple=True,
     help="With --from: a module that students write. Repeatable. Default: those that the tests import.",
 )
-def new_command(name: str, source: Path | None, modules: tuple[str, ...]) -> None:
+@sandbox_option
+def new_command(
+    name: str, source: Path | None, solution: Path | None, modules: tuple[str, ...], sandbox: Choice
+) -> None:
     """Write a challenge to challenges/NAME, or to NAME itself if that is a path."""
     from grader.authoring.adopt import adopt
     from grader.authoring.scaffold import example_files, folder_for, title_for, write_challenge
 
-    if modules and not source:
-        raise click.UsageError("--module goes with --from.")
+    if (modules or solution) and not source:
+        raise click.UsageError(f"--{'module' if modules else 'solution'} goes with --from.")
     folder = folder_for(name)
-    title = title_for(folder)
-    files, remarks = adopt(source, title, modules) if source else (example_files(title), [])
+    if source:
+        with closing(Pool(sandbox, 1, notify)) as pool:
+            draft = adopt(source, folder, pool, modules, solution)
+        files, remarks = draft.all_files(), draft.remarks
+    else:
+        files, remarks = example_files(title_for(folder)), []
     write_challenge(folder, files)
     click.echo("\n".join(str(folder / path) for path in sorted(files)))
     notify("\n".join([*remarks, f"Next: grader verify {shlex.quote(folder.as_posix())}"]))
