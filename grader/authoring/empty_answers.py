@@ -14,7 +14,9 @@ from sandbox.protocol import CONSTANT_ANSWERS
 
 def check_starter(trials: Trials) -> Iterator[Finding]:
     try:
-        starter = read_upload(trials.challenge.starter_files, trials.challenge.modules)
+        starter = read_upload(
+            trials.challenge.starter_files, trials.challenge.modules, trials.challenge.starter
+        )
     except Rejected as reason:
         if any(content.strip() for content in trials.challenge.starter_files.values()):
             remedy = "Save it again, with a function or a comment for students to start from."

@@ -20,6 +20,7 @@ from sandbox.protocol import INPUTS_FILE, PUBLIC_TESTS, Suite
 
 MAX_MEGABYTES = 200
 _READ_BY = f"The grader reads this file with its own Python, {OWN_PYTHON}."
+_PUBLIC_TEXTS = (catalog.CONFIG_FILE, "prompt.md", PUBLIC_TESTS)
 _STARTERS = ("starter.py", "starter.ipynb", "starter")
 
 
@@ -73,8 +74,15 @@ class Challenge:
         return {
             path: content
             for path, content in self.files.items()
-            if path in (catalog.CONFIG_FILE, "prompt.md", PUBLIC_TESTS) or path.startswith("data/")
+            if path in _PUBLIC_TEXTS or path.startswith("data/") or path in self.images
         }
+
+    @cached_property
+    def images(self) -> dict[str, bytes]:
+        """Those that the prompt shows."""
+        from grader.challenge.prompt import named_images
+
+        return {path: self.files[path] for path in named_images(self.prompt, self.files)}
 
     @cached_property
     def mistakes(self) -> dict[str, Submission]:
@@ -98,7 +106,7 @@ class Challenge:
 
     @cached_property
     def names(self) -> dict[str, list[str]]:
-        public = [content for path, content in self.public_files.items() if not path.startswith("data/")]
+        public = [self.files[path] for path in _PUBLIC_TEXTS if path in self.files]
         text = b"\n".join([*public, *self.starter_files.values()]).decode(errors="replace")
         trees = {_module_name(path): tree for path, tree in self._reference_trees.items()}
         return public_names(trees, set(re.findall(r"\w+", text)))

@@ -38,8 +38,9 @@ def start_command(challenge: str, folder: Path | None) -> None:
     folder = folder or Path(name)
     written, kept, starter = start_in(folder, handout)
     if len(written) == len(handout):
+        prompt = "prompt.html in a browser" if "prompt.html" in handout else "prompt.md"
         click.echo(
-            f"Your work folder is {folder}. Read prompt.md, and write your code in {', '.join(starter)}."
+            f"Your work folder is {folder}. Read {prompt}, and write your code in {', '.join(starter)}."
         )
     else:
         click.echo(f"Wrote {', '.join(written)}." if written else "There was nothing to add or update.")

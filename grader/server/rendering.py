@@ -1,6 +1,7 @@
 """Fills in the site's templates."""
 
 import time
+from base64 import b64encode
 from datetime import datetime
 from functools import lru_cache, partial
 from pathlib import Path
@@ -10,9 +11,10 @@ from urllib.parse import quote
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from grader.challenge.model import Challenge
+from grader.challenge.prompt import image_type, to_html
 from grader.course.terms import spell
 from grader.formats import wording
 from grader.formats.pages import assets
@@ -30,10 +32,15 @@ def page(request: Request, template: str, status: int = 200, **values: Any) -> H
     return HTMLResponse(html.encode(errors="replace"), status)
 
 
+def _prompt(challenge: Challenge) -> Markup:
+    return _prompt_with(challenge.prompt, tuple(challenge.images.items()))
+
+
 @lru_cache(maxsize=64)
-def _prose(markdown: str) -> Markup:
-    """HTML in a prompt is shown as text."""
-    return Markup(MarkdownIt("js-default").render(markdown).replace(' style="text-align:', ' class="align-'))
+def _prompt_with(markdown: str, images: tuple[tuple[str, bytes], ...]) -> Markup:
+    """The images are part of the page, so no address leads to a challenge's files."""
+    sources = {path: f"data:{image_type(path)};base64,{b64encode(image).decode()}" for path, image in images}
+    return Markup(to_html(markdown, sources))
 
 
 def _time_left(moment: datetime) -> str:
@@ -56,7 +63,7 @@ _environment.filters.update(
     number=wording.number,
     counted=wording.count,
     spell=spell,
-    prose=_prose,
+    prompt=_prompt,
     time_left=_time_left,
     segment=partial(quote, safe=""),
 )

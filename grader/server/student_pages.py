@@ -123,6 +123,7 @@ def _challenge_page(
         "challenge",
         refusal.status_code if refusal else 200,
         assignment=office.assignment(person, version),
+        challenge=version.challenge,
         modules=version.challenge.modules,
         receipts=office.receipts(person, history),
         standing=office.standing(person, person.id, version) if history else None,

@@ -1,10 +1,13 @@
 """What a student is given. Only what the challenge's allow-list names can get in."""
 
 from pathlib import Path
+from urllib.parse import quote
 
 from grader.challenge.catalog import HANDOUT_FILE
 from grader.challenge.model import Challenge
+from grader.challenge.prompt import needs_page, to_html
 from grader.errors import ChallengeError, InputError
+from grader.formats.pages import fragment
 from grader.grading.engine import Grader
 from grader.grading.scoring import Scheme
 from grader.student.manifest import VERSION, Manifest, PublicCase, Worth, fingerprint
@@ -27,7 +30,7 @@ def handout_files(challenge: Challenge, grader: Grader) -> dict[str, bytes]:
         raise ChallengeError(
             f"{challenge.name} cannot be loaded. {error.args[0]} `grader verify` tells its author more."
         ) from None
-    given = challenge.public_files | {"conftest.py": _conftest()}
+    given = challenge.public_files | {"conftest.py": _conftest()} | _prompt_page(challenge)
     worths = [(case, Worth(points=case["points"], question=case["question"])) for case in cases]
     manifest = Manifest(
         version=VERSION,
@@ -57,6 +60,14 @@ def _conftest() -> bytes:
     entries = "".join(f"{path.stem!r}: r'''{path.read_text('utf-8')}''',\n" for path in _CARRIED)
     empty = "CARRIED: dict[str, str] = {}"
     return _CONFTEST.read_text("utf-8").replace(empty, f"{empty[:-1]}\n{entries}}}").encode()
+
+
+def _prompt_page(challenge: Challenge) -> dict[str, bytes]:
+    """A page for a browser, if the prompt has maths or images."""
+    if not needs_page(challenge.prompt):
+        return {}
+    prompt = to_html(challenge.prompt, {path: quote(path) for path in challenge.images})
+    return {"prompt.html": fragment("prompt.html", title=challenge.title, prompt=prompt).encode()}
 
 
 def _grading_python(challenge: Challenge, grader: Grader) -> str | None:

@@ -15,7 +15,7 @@ from grader.submission.reader import read_submission
 from sandbox.protocol import PUBLIC_TESTS, CaseInfo, CasePlan, Plan, Suite
 
 # Notes in the prompt, or a fixture added for plain pytest, cannot change a verdict.
-_NOT_NEEDED = ("prompt.md", "conftest.py")
+_NOT_NEEDED = ("prompt.md", "prompt.html", "conftest.py")
 _ONLY_LOADS = '''
 def test_loads():
     """Your code loads (this challenge has no public tests)"""

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from grader.submission.code import CODE_ENDING
 from grader.submission.starter import Starter
 
-HANDOUT = {"prompt.md", "challenge.toml", "handout.json", "conftest.py", "test_public.py"}
+HANDOUT = {"prompt.md", "prompt.html", "challenge.toml", "handout.json", "conftest.py", "test_public.py"}
 
 
 def into_packages(paths: Collection[str], modules: Sequence[str], starter: Starter) -> dict[str, str]:

@@ -40,9 +40,10 @@ TESTS = """
 
 
 @pytest.fixture
-def adopted(write_tree, tmp_path):
+def adopted(write_tree, tmp_path, native_grader):
     def adopted(files, modules=()):
-        write_challenge(tmp_path / "adopted", adopt(write_tree(files), "Adopted", modules)[0])
+        draft = adopt(write_tree(files), tmp_path / "adopted", native_grader.pool, modules)
+        write_challenge(tmp_path / "adopted", draft.all_files())
         return load_challenge(tmp_path / "adopted")
 
     return adopted
@@ -59,7 +60,7 @@ def test_the_example_verifies_as_it_is(grader, tmp_path):
 def test_a_solution_and_its_tests_are_adopted(cli, write_tree, tmp_path, native_grader):
     source = write_tree({"shapes.py": SHAPES, "test_shapes.py": TESTS, "scratch.py": "not python"})
     before = read_folder(source)
-    done = cli("new", "squares", "--from", source)
+    done = cli("new", "squares", "--from", source, "--sandbox", "native")
     assert "Next: grader verify challenges/squares" in done.stderr
     assert read_folder(source) == before
     challenge = load_challenge(tmp_path / "challenges" / "squares")
@@ -106,12 +107,12 @@ def test_a_helper_whose_name_begins_with_test_keeps_its_name(adopted):
 
 def test_modules_can_be_named_and_libraries_are_listed(adopted):
     files = {
-        "shapes.py": "import numpy, sklearn.metrics\n",
+        "shapes.py": "import numpy\ndef f():\n    import yaml.parser\n",
         "oracle.py": "",
         "tests.py": "import oracle, shapes",
     }
     challenge = adopted(files, ["shapes"])
-    assert (challenge.modules, challenge.config.packages) == (["shapes"], ["scikit-learn"])
+    assert (challenge.modules, challenge.config.packages) == (["shapes"], ["PyYAML"])
     assert {"oracle.py", "test_hidden.py"} <= challenge.files.keys()
 
 

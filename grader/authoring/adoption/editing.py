@@ -1,7 +1,9 @@
 """Marks and removes tests in a file's source, and leaves every other line as its author wrote it."""
 
 import ast
+from codecs import BOM_UTF8
 from collections.abc import Collection, Iterator
+from itertools import takewhile
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
@@ -21,6 +23,10 @@ def tests_in(tree: ast.Module, path: str) -> dict[str, Function]:
     return {name: node for name, node in found if isinstance(node, Function) and node.name.startswith("test")}
 
 
+def short_names(tests: Collection[str]) -> str:
+    return ", ".join(test.partition("::")[2] for test in tests)
+
+
 def span(node: ast.stmt) -> slice:
     """The statement's lines, with its decorators."""
     first = min(each.lineno for each in [node, *getattr(node, "decorator_list", [])])
@@ -29,7 +35,7 @@ def span(node: ast.stmt) -> slice:
 
 def with_mark(source: bytes, path: str, tests: Collection[str], mark: str) -> bytes:
     """A test that is inherited or generated has no line of its own, so its class or its file is marked."""
-    tree, lines = ast.parse(source), source.splitlines(keepends=True)
+    tree, lines = ast.parse(source), source.removeprefix(BOM_UTF8).splitlines(keepends=True)
     known = dict(definitions(tree.body, path))
     newline = b"\r\n" if b"\r\n" in source else b"\n"
     decorator = f"pytest.mark.{mark}".encode()
@@ -40,22 +46,16 @@ def with_mark(source: bytes, path: str, tests: Collection[str], mark: str) -> by
         if node
     ]
     if None in holders:
-        earlier = b"globals().get('pytestmark', [])"
-        lines += [
-            newline,
-            b"pytestmark = [%s, *(m if isinstance(m := %s, list) else [m])]" % (decorator, earlier),
-        ]
-        lines.append(newline)
+        marks = decorator
+        if any(isinstance(node, ast.Name) and node.id == "pytestmark" for node in ast.walk(tree)):
+            marks = b"[%s, *(pytestmark if isinstance(pytestmark, list) else [pytestmark])]" % decorator
+        lines.append(newline + b"pytestmark = " + marks + newline)
     for number, line in sorted(additions, reverse=True):
         lines.insert(number, line + newline)
-    first = next((node for node in tree.body if not _must_lead(node)), None)
-    opening = tree.body[
-        : min((tree.body.index(n) for n in tree.body if isinstance(n, Definition)), default=None)
-    ]
+    opening = takewhile(lambda node: not isinstance(node, Definition), tree.body)
     if "import pytest" not in map(ast.unparse, opening):
-        number = span(first).start if first else 0
-        mark_of_encoding = lines[number][:3] if lines[number].startswith(b"\xef\xbb\xbf") else b""
-        lines[number] = mark_of_encoding + b"import pytest" + newline + lines[number][len(mark_of_encoding) :]
+        first = next(node for node in tree.body if not _must_lead(node))
+        lines.insert(span(first).start, b"import pytest" + newline)
     return b"".join(lines)
 
 
@@ -84,7 +84,7 @@ def remove_tests(files: dict[str, bytes], tests: Collection[str]) -> None:
 def _may_matter(path: str, classes: list[ast.ClassDef], files: dict[str, bytes]) -> bool:
     name = path.rpartition("/")[2].removesuffix(".py").encode()
     inherits = any(
-        c.keywords or any("TestCase" != ast.unparse(b).rpartition(".")[2] for b in c.bases) for c in classes
+        c.keywords or any(ast.unparse(b).rpartition(".")[2] != "TestCase" for b in c.bases) for c in classes
     )
     imported = any(name in code for other, code in files.items() if other != path and other.endswith(".py"))
     return inherits or imported or b"setattr" in files[path]

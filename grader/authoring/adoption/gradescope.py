@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from grader.authoring.adoption.draft import Draft, add_to_conftest, make_draft, support_files
-from grader.authoring.adoption.editing import Function, remove_tests, tests_in
+from grader.authoring.adoption.editing import Function, remove_tests, short_names, tests_in
 from grader.authoring.adoption.sources import Sources, collectable, dotted, top_name
 from grader.challenge.model import read_folder
 from grader.errors import InputError
@@ -53,7 +53,8 @@ def read_autograder(
     if not found:
         which = ", ".join(f"{name}.py" for name in wanted) or "the files that students hand in"
         raise InputError(
-            f"There is no solution in {solution or source}. Give the folder that holds {which} with --solution. "
+            f"There is no solution in {solution or source}. "
+            f"Give the folder that holds {which} with --solution. "
             "If students hand in other modules, name them with --module."
         )
     for work in found:
@@ -63,7 +64,7 @@ def read_autograder(
         add_to_conftest(draft, "gradescope_weights.py")
         if unscored:
             draft.remarks.append(
-                f"Left out, as leaderboard entries or file checks with no points: {_short(unscored)}."
+                f"Left out, as leaderboard entries or file checks with no points: {short_names(unscored)}."
             )
         _read_settings(draft, everything, given, list(map(collectable, tests)))
         yield draft
@@ -80,7 +81,7 @@ def _test_files(code: Sources) -> list[str]:
     return inside or [path for path in tests if "/" not in path]
 
 
-def decorators(test: Function) -> dict[str, object]:
+def _decorators(test: Function) -> dict[str, object]:
     """Each decorator's first argument by its name; `...` where that is computed."""
     calls = [call for call in test.decorator_list if isinstance(call, ast.Call)]
     firsts = [[*call.args, *(each.value for each in call.keywords), None][0] for call in calls]
@@ -91,7 +92,7 @@ def decorators(test: Function) -> dict[str, object]:
 
 
 def _is_unscored(test: Function) -> bool:
-    marks = decorators(test)
+    marks = _decorators(test)
     has_points = marks.get("weight") or "partial_credit" in marks
     return "leaderboard" in marks or (not has_points and "check_submitted_files" in ast.unparse(test))
 
@@ -159,14 +160,15 @@ def _read_settings(draft: Draft, everything: Sources, given: Sources, paths: lis
     runners = b"".join(code for code in everything.files.values() if b"JSONTestRunner(" in code)
     default = "hidden" if _RUNNER_VISIBILITY.search(runners) else "visible"
     tests = {
-        name: decorators(test) for path in paths for name, test in tests_in(given.tree(path), path).items()
+        name: _decorators(test) for path in paths for name, test in tests_in(given.tree(path), path).items()
     }
     shown = [name for name, marks in tests.items() if marks.get("visibility", default) == "visible"]
     draft.visible = [name for name in shown if not tests[name].keys() & {"hide_errors", "partial_credit"}]
     if withheld := [name for name in tests if name not in shown]:
         draft.remarks.append(
-            f"Gradescope withheld the results of {_short(withheld)}. Here they are hidden cases, whose titles and "
-            'points students see. To withhold those too, set reveal = "after_close" in the course.'
+            f"Gradescope withheld the results of {short_names(withheld)}. Here they are hidden cases, "
+            "whose titles and points students see. "
+            'To withhold those too, set reveal = "after_close" in the course.'
         )
     if b"post_processor" in runners:
         draft.remarks.append(
@@ -202,14 +204,12 @@ def _read_partial_credit(draft: Draft, cases: list[CaseInfo], failed: Collection
         name = case["node_id"].partition("::")[2].replace("::", ".")
         draft.questions[name] = {"points": case["points"], "manual": True}
         draft.remarks.append(
-            f"PARTIAL CREDIT: your solution earns only part of {name}, so it is now a question that you mark by hand."
+            f"PARTIAL CREDIT: your solution earns only part of {name}, "
+            "so it is now a question that you mark by hand."
         )
     if whole := [case["node_id"] for case in partial if case not in by_hand]:
         draft.remarks.append(
-            f"PARTIAL CREDIT IS NOT KEPT in {_short(whole)}: a full score earns the points, and less earns 0. "
+            f"PARTIAL CREDIT IS NOT KEPT in {short_names(whole)}: "
+            "a full score earns the points, and less earns 0. "
             "The report gives the score that the test set. To keep partial credit, split the test into cases."
         )
-
-
-def _short(tests: Sequence[str]) -> str:
-    return ", ".join(test.partition("::")[2] for test in tests)

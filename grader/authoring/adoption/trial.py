@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grader.authoring.adoption.draft import Draft
-from grader.authoring.adoption.editing import with_mark
+from grader.authoring.adoption.editing import short_names, with_mark
 from grader.authoring.adoption.publishing import publish
 from grader.authoring.right_solutions import HEADROOM
 from grader.authoring.scaffold import load_draft
@@ -123,13 +123,13 @@ def _publish(draft: Draft, run: _Run, pool: Pool, folder: Path) -> _Run:
         if after and after.failed.keys() == run.failed.keys() and _worth(after) == _worth(run):
             draft.files, run = files, after
             draft.remarks.append(
-                f"Visible tests are now in {PUBLIC_TESTS}, which students can read: {_names(moved)}."
+                f"Visible tests are now in {PUBLIC_TESTS}, which students can read: {short_names(moved)}."
             )
         else:
             moved = []
     if staying := [name for name in visible if name not in moved]:
         draft.remarks.append(
-            f"Visible tests that stay hidden, as they use helpers or files that may hold answers: {_names(staying)}."
+            f"Visible tests that stay hidden, as their helpers may hold answers: {short_names(staying)}."
         )
     return run
 
@@ -142,14 +142,10 @@ def _remarks(draft: Draft, run: _Run) -> Iterable[str]:
     if PUBLIC_TESTS not in draft.files:
         yield f"Every case is hidden. Move some to {PUBLIC_TESTS} for students to run."
     if marked := [case["node_id"] for case in run.cases if case["in_process"]]:
-        yield "Marked in_process, as they pass only under plain pytest, where a determined student can forge them:"
+        yield "Marked in_process, as they pass only under plain pytest, where points can be forged:"
         yield from (f"  {name}" for name in marked)
     else:
         yield "No case needs the in_process mark."
     if run.failed:
         yield "YOUR SOLUTION FAILS these cases, so nothing can be graded until they are mended or removed:"
         yield from (f"  {name}: {why.partition(chr(10))[0]}" for name, why in run.failed.items())
-
-
-def _names(tests: list[str]) -> str:
-    return ", ".join(test.partition("::")[2] for test in tests)
