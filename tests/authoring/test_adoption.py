@@ -46,6 +46,10 @@ AUTOGRADER = {
             def test_tip(self):
                 self.assertEqual(money.tip(70), answers.tip(70))
 
+            @weight(0.5)
+            def test_formula(self):
+                self.assertEqual(money.tip(self.price), self.price // 10)
+
             @hide_errors("Try 0.")
             def test_without_weight(self):
                 self.assertEqual(money.tip(0), 0)
@@ -153,6 +157,7 @@ def test_a_gradescope_autograder_keeps_its_weights_and_visibility(adopted, nativ
         "Withheld": (3, True),
         "Tip": (4, True),
         "Without weight": (0, True),
+        "Formula": (0.5, True),
         "Partly": (8, True),
         "Script": (32, True),
     }

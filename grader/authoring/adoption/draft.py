@@ -56,7 +56,8 @@ def make_draft(
     used = given.reachable([*tests, *(path for path in given.python if dotted(path).endswith("conftest"))])
     tested = set(re.findall(r"\w+", b" ".join(given.files[path] for path in used).decode(errors="replace")))
     starters = {path: _starter(path, code.tree(path), tested) for path in code.python}
-    own = given.names | code.names
+    # A file that is also run as a script imports its neighbours by their bare names.
+    own = given.names | code.names | {dotted(path).rpartition(".")[2] for path in code.python}
     packages = distributions((given.libraries(used) | code.libraries(code.python)) - own)
     one_file = list(solution) == [f"{modules[0]}.py"]
 

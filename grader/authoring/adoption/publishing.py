@@ -1,7 +1,7 @@
 """Moves tests whose results students saw into test_public.py, where that gives away nothing but the test.
 
 Students read that file, and a helper often works out the answers. So a test moves only if it and its
-`setUp` use no code of the autograder's but constants.
+`setUp` use no code of the autograder's but constants, and have no loop or formula of their own.
 """
 
 import ast
@@ -13,6 +13,7 @@ from textwrap import indent
 from grader.authoring.adoption.editing import Function, remove_tests, span
 from sandbox.protocol import PUBLIC_TESTS, CaseInfo
 
+_NEVER_SHARED = "<code>"
 _FIXTURES = ("setUp", "tearDown")
 _REPLACED = {"weight", "number", "visibility", "tags"}
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "pandas", "pytest"}
@@ -99,16 +100,20 @@ def _needs(tree: ast.Module, cls: ast.ClassDef, methods: list[Function]) -> set[
     members = {name for statement in cls.body for name in _bindings(statement)}
     local = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
     local |= {n.arg for n in nodes if isinstance(n, ast.arg)} | {
-        n.name for n in nodes if isinstance(n, ast.ExceptHandler)
+        n.name or "" for n in nodes if isinstance(n, ast.ExceptHandler)
     }
     names = {node.id for node in nodes if isinstance(node, ast.Name)} - (
         {*local, *dir(builtins)} - set(outside)
     )
     names |= {f"self.{n.attr}" for n in nodes if isinstance(n, ast.Attribute) and n.attr in members}
-    # A function or an import inside the test may hold the answers too.
-    return names | {
-        "" for node in nodes if isinstance(node, Function | ast.Lambda | ast.Import | ast.ImportFrom)
-    }
+    return names | {_NEVER_SHARED for node in nodes if _computes(node)}
+
+
+def _computes(node: ast.AST) -> bool:
+    """Whether a test with this in it may work its answers out, and so show how."""
+    if isinstance(node, ast.BinOp):
+        return any(isinstance(each, ast.Name) for each in ast.walk(node))
+    return isinstance(node, Function | ast.Lambda | ast.For | ast.While | ast.comprehension | ast.alias)
 
 
 def _bindings(node: ast.stmt) -> list[str]:

@@ -17,8 +17,8 @@ from sandbox.host.pool import Pool
 from sandbox.host.two_runs import is_disputed
 from sandbox.protocol import PUBLIC_TESTS, CaseInfo, RunFacts, SandboxError, SuiteError
 
-# The tests come from a tool with no limits on one case.
-_GENEROUS: dict[str, float] = {"test_cpu_seconds": 30, "import_cpu_seconds": 30, "memory_mb": 512}
+# The tests come from a tool with no limits on one case, so a solution that meets ours is tried with these.
+_GENEROUS: dict[str, float] = {"test_cpu_seconds": 20, "import_cpu_seconds": 30, "memory_mb": 2048}
 _ROUNDS = 4
 
 
@@ -52,7 +52,6 @@ def settle(drafts: Iterable[Draft], pool: Pool, folder: Path) -> Draft:
         if not tried[-1][1].failed:
             break
     draft, run = min(tried, key=lambda each: len(each[1].failed))
-    draft.limits = _limits_for(run.facts)
     if draft.limits:
         raised = ", ".join(f"{key} = {value:g}" for key, value in draft.limits.items())
         draft.remarks.append(f"Limits were raised to suit your solution: {raised}.")
@@ -67,7 +66,7 @@ def settle(drafts: Iterable[Draft], pool: Pool, folder: Path) -> Draft:
 
 
 def _run(draft: Draft, pool: Pool, folder: Path) -> _Run:
-    challenge = load_draft(folder, replace(draft, limits=_GENEROUS).all_files())
+    challenge = load_draft(folder, draft.all_files())
     facts = pool.plan(challenge.suite, challenge.reference.program).reference
     cases = pool.cases(challenge.suite)
     ran = {case["position"]: case for case in facts["cases"]}
@@ -83,6 +82,9 @@ def _run(draft: Draft, pool: Pool, folder: Path) -> _Run:
 def _mark_where_needed(draft: Draft, pool: Pool, folder: Path) -> _Run:
     """A marked case leaves the isolated run, which can change how a later one fares there."""
     run = _run(draft, pool, folder)
+    if not draft.limits and _needs_more(run.facts):
+        run = _run(replace(draft, limits=_GENEROUS), pool, folder)
+    draft.limits = _limits_for(run.facts) | draft.limits
     for _ in range(_ROUNDS):
         disputed = [run.cases[case["position"]] for case in run.facts["cases"] if is_disputed(case)]
         if not (tests := {case["node_id"].partition("[")[0] for case in disputed}):
@@ -92,6 +94,18 @@ def _mark_where_needed(draft: Draft, pool: Pool, folder: Path) -> _Run:
             draft.files[path] = with_mark(draft.files[path], path, own, "in_process")
         run = _run(draft, pool, folder)
     return run
+
+
+def _needs_more(facts: RunFacts) -> bool:
+    """A case that only spends too long on calls between the two processes needs the mark instead."""
+    return any(failure["fatal"] for failure in facts["load_failures"]) or any(
+        case["verdict"] == "memory_limit"
+        or (
+            case["verdict"] == "time_limit"
+            and (case["cpu_seconds"] >= Limits().test_cpu_seconds or not is_disputed(case))
+        )
+        for case in facts["cases"]
+    )
 
 
 def _limits_for(facts: RunFacts) -> dict[str, float]:
@@ -129,7 +143,7 @@ def _publish(draft: Draft, run: _Run, pool: Pool, folder: Path) -> _Run:
             moved = []
     if staying := [name for name in visible if name not in moved]:
         draft.remarks.append(
-            f"Visible tests that stay hidden, as their helpers may hold answers: {short_names(staying)}."
+            f"Visible tests that stay hidden, as their code may show the answers: {short_names(staying)}."
         )
     return run
 
