@@ -14,14 +14,13 @@ from grader.student.handout import handout_files
 MONEY = "def tax(x):\n    return x // 5\n\ndef tip(x):\n    return x // 10\n"
 AUTOGRADER = {
     "run_autograder": "cp /autograder/submission/*.py /autograder/source/\npython3 run_tests.py\n",
-    "run_tests.py": "from gradescope_utils.autograder_utils.json_test_runner import JSONTestRunner\n",
+    "run_tests.py": "from gradescope_utils.autograder_utils.json_test_runner import JSONTestRunner\nJSONTestRunner(visibility = 'visible')",
     "solution/money.py": MONEY,
     "solution/greet.py": "import sys\nif __name__ == '__main__':\n    print('Hello', input(), *sys.argv[1:])\n",
     "tests/__init__.py": "",
     "tests/answers.py": "def tip(x):\n    return x // 10  # SECRET\n",
     "tests/test_money.py": '''
-        import subprocess
-        import unittest
+        import unittest, subprocess
         from gradescope_utils.autograder_utils.decorators import *
         from gradescope_utils.autograder_utils.files import check_submitted_files
         import answers

@@ -15,8 +15,9 @@ from grader.challenge.model import read_folder
 from sandbox.protocol import CaseInfo
 
 _BUFFERED = re.compile(rb"sys\.std(out|err)\.getvalue")
+_STARTS_PYTHON = re.compile(rb"""python|sys\.executable|\.py['"]""")
 _SUBPROCESS = re.compile(
-    rb"^([ \t]*)(?:import subprocess(?:32)?(?: as (\w+))?[ \t]*(?=#|\r?$)|from subprocess\b)", re.M
+    rb"^([ \t]*(?:from |import (?:[\w. ]+, *)*))subprocess(?:32)?\b( +(?:as|import)\b)?", re.M
 )
 
 
@@ -97,13 +98,12 @@ def _redirect_scripts(draft: Draft, paths: Collection[str]) -> None:
     """A test may not start the submission itself, so `python3 answer.py` goes through `run_script`."""
 
     def redirected(match: re.Match[bytes]) -> bytes:
-        if match[0].lstrip().startswith(b"from"):
-            return match[1] + b"from student_scripts"
-        return match[1] + b"import student_scripts as " + (match[2] or b"subprocess")
+        return match[1] + b"student_scripts" + (match[2] or b" as subprocess")
 
-    starting = [
-        path for path in sorted(paths) if re.search(rb"subprocess\.\w|from subprocess", draft.files[path])
-    ]
+    code = {path: draft.files[path] for path in sorted(paths)}
+    if not any(map(_STARTS_PYTHON.search, code.values())):
+        return
+    starting = [path for path in code if re.search(rb"subprocess(32)?(\.\w| import| as)", code[path])]
     changed = {path: _SUBPROCESS.sub(redirected, draft.files[path]) for path in starting}
     if changed := {path: content for path, content in changed.items() if content != draft.files[path]}:
         draft.files |= changed | {"student_scripts.py": support_files()["student_scripts.py"]}

@@ -22,7 +22,7 @@ _SOLUTION_FOLDER = re.compile(
 )
 _SOLUTION_NAME = re.compile(r"^(solution|soln?|ref)_|_(solution|soln?|ref|reference|key)(?=\.py$)")
 _OWN_FOLDERS = re.compile(rb"/autograder/(?:submission|source)\b(?!_)")
-_RUNNER_VISIBILITY = re.compile(rb"""\bvisibility\s*=\s*(?!['"]visible['"]|None)""")
+_RUNNER_VISIBILITY = re.compile(rb"""\bvisibility\s*=\s*+(?!['"]visible['"]|None)""")
 
 
 def is_autograder(files: Mapping[str, bytes]) -> bool:
