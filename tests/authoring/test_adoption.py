@@ -17,6 +17,7 @@ AUTOGRADER = {
     "run_tests.py": "from gradescope_utils.autograder_utils.json_test_runner import JSONTestRunner\nJSONTestRunner(visibility = 'visible')",
     "solution/money.py": MONEY,
     "solution/greet.py": "import sys\nif __name__ == '__main__':\n    print('Hello', input(), *sys.argv[1:])\n",
+    "data/expected.txt": "14 SECRET",
     "tests/__init__.py": "",
     "tests/answers.py": "def tip(x):\n    return x // 10  # SECRET\n",
     "tests/test_money.py": '''
@@ -39,7 +40,7 @@ AUTOGRADER = {
             @weight(3)
             @visibility("after_published")
             def test_withheld(self):
-                self.assertEqual(money.tax(70), 14, "SECRET")
+                self.assertEqual(money.tax(70), int(open("/autograder/source/data/expected.txt").read(2)))
 
             @weight(4)
             def test_tip(self):

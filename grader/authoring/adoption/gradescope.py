@@ -22,6 +22,9 @@ _SOLUTION_FOLDER = re.compile(
 )
 _SOLUTION_NAME = re.compile(r"^(solution|soln?|ref)_|_(solution|soln?|ref|reference|key)(?=\.py$)")
 _OWN_FOLDERS = re.compile(rb"/autograder/(?:submission|source)\b(?!_)")
+_DATA_FOLDER = re.compile(
+    rb"""(['"](?:\.{1,2}/)*(?=data/)|(?:(?:join|Path|listdir)\(.*?|/ *|= *)['"](?:\./)?(?=data['"]))data"""
+)
 _RUNNER_VISIBILITY = re.compile(rb"""\bvisibility\s*=\s*+(?!['"]visible['"]|None)""")
 
 
@@ -60,6 +63,8 @@ def read_autograder(
     for work in found:
         modules = list(dict.fromkeys([*wanted, *map(top_name, work)]))
         given = _given(files, source, tests, modules)
+        if not any(_DATA_FOLDER.search(code) for code in work.values()):
+            given = _with_data_hidden(given)
         draft = make_draft(title, modules, work, given, list(map(collectable, tests)))
         add_to_conftest(draft, "gradescope_weights.py")
         if unscored:
@@ -153,6 +158,19 @@ def _given(files: Mapping[str, bytes], source: Path, tests: list[str], modules: 
     given |= {collectable(p) if p in tests else p: _OWN_FOLDERS.sub(b".", rest[p]) for p in sorted(used)}
     own = {path: content for path, content in support_files().items() if path.startswith("gradescope_utils/")}
     return Sources(given | own, source)
+
+
+def _with_data_hidden(given: Sources) -> Sources:
+    """Students never saw the autograder's data/, and a challenge hands that folder out."""
+    if not any(path.startswith("data/") for path in given.files):
+        return given
+    files = {
+        re.sub("^data/", "hidden_data/", path): _DATA_FOLDER.sub(rb"\1hidden_data", content)
+        if path.endswith(".py")
+        else content
+        for path, content in given.files.items()
+    }
+    return Sources(files, given.folder)
 
 
 def _read_settings(draft: Draft, everything: Sources, given: Sources, paths: list[str]) -> None:

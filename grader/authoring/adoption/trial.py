@@ -156,7 +156,7 @@ def _remarks(draft: Draft, run: _Run) -> Iterable[str]:
     if PUBLIC_TESTS not in draft.files:
         yield f"Every case is hidden. Move some to {PUBLIC_TESTS} for students to run."
     elif not any(case["hidden"] for case in run.cases):
-        yield "Every case is public, so students can read every expected answer. Add some to test_hidden.py."
+        yield "Every case is public, so students can read every answer. Add hidden ones, with points."
     if marked := [case["node_id"] for case in run.cases if case["in_process"]]:
         yield "Marked in_process, as they pass only under plain pytest, where points can be forged:"
         yield from (f"  {name}" for name in marked)
