@@ -83,7 +83,8 @@ def _mark_where_needed(draft: Draft, pool: Pool, folder: Path) -> _Run:
     """A marked case leaves the isolated run, which can change how a later one fares there."""
     run = _run(draft, pool, folder)
     if not draft.limits and _needs_more(run.facts):
-        run = _run(replace(draft, limits=_GENEROUS), pool, folder)
+        draft.limits = _limits_for(_run(replace(draft, limits=_GENEROUS), pool, folder).facts)
+        run = _run(draft, pool, folder)
     draft.limits = _limits_for(run.facts) | draft.limits
     for _ in range(_ROUNDS):
         disputed = [run.cases[case["position"]] for case in run.facts["cases"] if is_disputed(case)]
