@@ -32,7 +32,7 @@ def main(arguments: list[str]) -> int:
         sys.exit("The grader needs Python 3.11 or newer.")
     if arguments[:1] == ["test"]:
         set_up("[dev]")
-        return subprocess.call([PYTHON, "-m", "pytest", "-n2", *arguments[1:]], cwd=ROOT)
+        return subprocess.call([PYTHON, "-m", "pytest", "-n3", *arguments[1:]], cwd=ROOT)
     set_up("")
     return subprocess.call([PYTHON, "-m", "grader", *arguments])
 

@@ -17,10 +17,9 @@ from sandbox.judge.isolated_run import LOADING
 from sandbox.judge.jobs import Jobs
 from sandbox.judge.limits.meters import LinuxMeter
 from sandbox.judge.suite.collection import Collected
-from sandbox.judge.suite.settings import Settings
 from sandbox.protocol import JUDGE_MEMORY_MB, SearchFacts
 from sandbox.supervisor import kernel, processes
-from sandbox.supervisor.launcher import ForkLauncher, PlainZygote, StudentZygote
+from sandbox.supervisor.launcher import ForkLauncher, StudentZygote
 
 _POLL_SECONDS = 0.25
 _NO_CASE = -2
@@ -49,7 +48,6 @@ class Judges:
             import sandbox.wire.tables  # noqa: F401
         self._suite = collected.suite
         self._students = students
-        self._plain: PlainZygote | None = None
         self._jobs = Jobs(collected)
         self._case = memoryview(mmap.mmap(-1, 4)).cast("i")
         self._judges: dict[type, _Judge] = {}
@@ -59,8 +57,6 @@ class Judges:
 
     def prepare(self, kind: type = RunIsolated) -> _Judge:
         """Called between jobs too, so that the next one does not wait for a fork."""
-        if kind is RunPlain and not self._plain:
-            self._plain = PlainZygote(self._students, Settings.of(self._suite), Settings.files(self._suite))
         if kind in self._judges and not self._judges[kind].jobs_left:
             self._judges.pop(kind).close()
         if kind not in self._judges:
@@ -126,7 +122,7 @@ class Judges:
         for _ in range(_JOBS_PER_JUDGE[kind]):
             flattened, overwhelming = messages.receive(stream)
             command: Any = COMMANDS.parse(flattened)
-            with closing(ForkLauncher(self._students, self._plain)) as launcher:
+            with closing(ForkLauncher(self._students, self._suite)) as launcher:
                 reply = self._jobs.perform(
                     command, launcher, set(overwhelming), partial(self._case.__setitem__, 0)
                 )

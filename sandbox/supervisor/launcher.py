@@ -1,28 +1,29 @@
 """Asks the zygotes for confined processes."""
 
+import hashlib
 import os
-import secrets
 import signal
 import socket
 import tempfile
-from contextlib import closing, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any
 
 from sandbox import messages
 from sandbox.commands import REPLIES, Done, Reply
-from sandbox.folders import remove_folder, write_files
-from sandbox.protocol import SandboxError
+from sandbox.folders import write_files
+from sandbox.protocol import SandboxError, Suite
 from sandbox.supervisor import processes
 from sandbox.supervisor.zygotes import (
     CONFINED,
     PACKET_BYTES,
     ZYGOTE_REQUESTS,
     ConnectForNotebooks,
+    ConnectForPlain,
     Finish,
     Start,
-    StartPlainZygote,
     ZygoteRequest,
     run_student_zygote,
 )
@@ -41,14 +42,15 @@ def _packet(connection: socket.socket) -> Any:
 class _Control:
     """A connection to one zygote. When it closes, every process that it started is killed."""
 
-    def __init__(self, through: "socket.socket | _Control") -> None:
-        """Given a listener, connects to its zygote. Given a connection, to the notebook zygote behind it."""
+    def __init__(self, connect: Callable[[socket.socket], object]) -> None:
+        """`connect` gets the other end to the zygote."""
         self._socket, far = _pair()
         with far:
-            if isinstance(through, _Control):
-                through.ask(ConnectForNotebooks(), far)
-            else:
-                socket.send_fds(through, [b"."], [far.fileno()])
+            connect(far)
+
+    def onward(self, request: ConnectForPlain | ConnectForNotebooks) -> "_Control":
+        """Connects to a zygote that is forked from this one."""
+        return _Control(partial(self.ask, request))
 
     def ask(self, request: ZygoteRequest, *sockets: socket.socket) -> int:
         socket.send_fds(self._socket, [ZYGOTE_REQUESTS.pack(request)], [each.fileno() for each in sockets])
@@ -81,20 +83,6 @@ class StudentZygote:
         processes.finish(self._pid)
 
 
-class PlainZygote:
-    """A judge zygote's end. pytest is tied to one folder, so each process gets a new one of the same name."""
-
-    def __init__(self, students: StudentZygote, settings: tuple[Any, ...], files: dict[str, bytes]) -> None:
-        self.folder = students.work_root / f"plain-{secrets.token_hex(8)}"
-        self.folder.mkdir()
-        write_files(self.folder, files)
-        self.listener, far = _pair()
-        with far, closing(_Control(students.listener)) as control:
-            control.ask(StartPlainZygote(str(self.folder), list(settings)), far)
-        _packet(self.listener)
-        remove_folder(self.folder)
-
-
 class ForkedChild:
     def __init__(self, control: _Control, request: Start) -> None:
         self._control = control
@@ -122,26 +110,35 @@ class ForkedChild:
 class ForkLauncher:
     """Starts the processes of one job. When it closes, they are all killed."""
 
-    def __init__(self, students: StudentZygote, plain: PlainZygote | None = None) -> None:
+    def __init__(self, students: StudentZygote, suite: Suite | None = None) -> None:
         self._students = students
-        self._plain = plain
+        self._suite = suite
 
     @cached_property
     def _student_control(self) -> _Control:
-        return _Control(self._students.listener)
-
-    @cached_property
-    def _plain_control(self) -> _Control:
-        assert self._plain is not None
-        return _Control(self._plain.listener)
+        return _Control(lambda far: socket.send_fds(self._students.listener, [b"."], [far.fileno()]))
 
     @cached_property
     def _student_notebook_control(self) -> _Control:
-        return _Control(self._student_control)
+        return self._student_control.onward(ConnectForNotebooks())
+
+    @cached_property
+    def _plain(self) -> tuple[ConnectForPlain, dict[str, bytes]]:
+        """pytest is tied to one folder, so each process of a plain zygote gets a new one of the same name."""
+        from sandbox.judge.suite.settings import Settings
+
+        assert self._suite is not None
+        settings, files = Settings.of(self._suite), Settings.files(self._suite)
+        name = hashlib.sha256(ascii((settings, files)).encode()).hexdigest()[:16]
+        return ConnectForPlain(str(self._students.work_root / f"plain-{name}"), list(settings)), files
+
+    @cached_property
+    def _plain_control(self) -> _Control:
+        return self._student_control.onward(self._plain[0])
 
     @cached_property
     def _plain_notebook_control(self) -> _Control:
-        return _Control(self._plain_control)
+        return self._plain_control.onward(ConnectForNotebooks())
 
     def new_folder(self) -> Path:
         # The name is a secret, and its parent cannot be listed.
@@ -152,10 +149,12 @@ class ForkLauncher:
         return ForkedChild(control, Start(str(folder), memory_mb))
 
     def start_plain(self, memory_mb: int, *, notebook: bool) -> tuple[ForkedChild, Path]:
-        assert self._plain is not None
-        self._plain.folder.mkdir(mode=0o700)
+        request, settings_files = self._plain
+        folder = Path(request.folder)
+        folder.mkdir(mode=0o700)
+        write_files(folder, settings_files)
         control = self._plain_notebook_control if notebook else self._plain_control
-        return ForkedChild(control, Start(str(self._plain.folder), memory_mb)), self._plain.folder
+        return ForkedChild(control, Start(str(folder), memory_mb)), folder
 
     def self_test(self, secret_paths: list[str]) -> list[str]:
         folder = self.new_folder()

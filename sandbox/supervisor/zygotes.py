@@ -1,8 +1,9 @@
 """The processes that confined ones are forked from.
 
 They have never held a test or a submission, since a fork copies freed memory too. The student zygote has the
-challenge's packages loaded. A plain zygote is forked from it, and has pytest started as well. When either
-first meets a notebook, it forks a notebook zygote, which adds IPython's shell.
+challenge's packages loaded. A plain zygote is forked from it, and has pytest started as well, for all the
+suites with the same settings. When either first meets a notebook, it forks a notebook zygote, which adds
+IPython's shell.
 """
 
 import gc
@@ -17,7 +18,7 @@ from typing import IO, TYPE_CHECKING, Any, NamedTuple, NoReturn
 from sandbox import messages
 from sandbox.commands import REPLIES, Done, Refused
 from sandbox.messages import MessageTypes
-from sandbox.protocol import SandboxError
+from sandbox.protocol import LOADED_SUITES, SandboxError
 from sandbox.supervisor import processes
 
 if TYPE_CHECKING:
@@ -42,8 +43,8 @@ class Finish(NamedTuple):
     pid: int
 
 
-class StartPlainZygote(NamedTuple):
-    """Its listening socket comes with the message, and it lasts until that is closed."""
+class ConnectForPlain(NamedTuple):
+    """Hands the socket that comes with the message to that folder's plain zygote, to be served there."""
 
     folder: str
     settings: list[Any]
@@ -53,7 +54,7 @@ class ConnectForNotebooks(NamedTuple):
     """Hands the socket that comes with the message to this zygote's notebook zygote, to be served there."""
 
 
-ZygoteRequest = Start | Finish | StartPlainZygote | ConnectForNotebooks
+ZygoteRequest = Start | Finish | ConnectForPlain | ConnectForNotebooks
 ZYGOTE_REQUESTS: MessageTypes[ZygoteRequest] = MessageTypes(ZygoteRequest)
 Serve = Callable[[IO[bytes], IO[bytes], str], NoReturn]
 
@@ -72,10 +73,13 @@ def run_student_zygote(listener: socket.socket, packages: list[str], work_root: 
     zygote = _Zygote(
         offered, confinement, lambda reader, writer, folder: serve(reader, writer, folder, offered)
     )
-    zygote.run(listener)
+    offered.preload()
+    facts = {"versions": offered.versions, "enforces": confinement.enforces, "user": confinement.user}
+    listener.send(REPLIES.pack(Done(facts)))
+    zygote.listen(listener)
 
 
-def _run_plain_zygote(listener: int, request: StartPlainZygote, parent: "_Zygote") -> None:
+def _run_plain_zygote(listener: socket.socket, request: ConnectForPlain, parent: "_Zygote") -> None:
     parent.offered.withdraw()
 
     from sandbox.judge.suite.settings import Settings
@@ -90,7 +94,8 @@ def _run_plain_zygote(listener: int, request: StartPlainZygote, parent: "_Zygote
             offered, parent.confinement, lambda reader, writer, _: server.serve(reader, writer, offered)
         )
         try:
-            zygote.run(socket.socket(fileno=listener))
+            offered.preload()
+            zygote.listen(listener)
         finally:
             os._exit(0)
 
@@ -106,15 +111,9 @@ class _Zygote:
         self._serve = serve
         self._breaches = selftest.breaches
         self._zygotes: list[int] = []
-        self._notebooks: socket.socket | None = None
+        self._listeners: dict[str, socket.socket] = {}
 
-    def run(self, listener: socket.socket) -> None:
-        self.offered.preload()
-        facts = {"versions": self.offered.versions, "enforces": self.confinement.enforces}
-        listener.send(REPLIES.pack(Done(facts | {"user": self.confinement.user})))
-        self._listen(listener)
-
-    def _listen(self, listener: socket.socket) -> None:
+    def listen(self, listener: socket.socket) -> None:
         """Serves one connection at a time. When it closes, every process that it started is killed."""
         gc.freeze()
         gc.enable()
@@ -135,21 +134,27 @@ class _Zygote:
         if isinstance(request, Start):
             pid = processes.fork(partial(self._child, descriptors[0], request), keep=descriptors)
             children.add(pid)
-        elif isinstance(request, ConnectForNotebooks):
-            socket.send_fds(self._notebook_listener(), [b"."], descriptors)
-            pid = 0
         else:
-            pid = processes.fork(partial(_run_plain_zygote, descriptors[0], request, self), keep=descriptors)
-            self._zygotes.append(pid)
+            socket.send_fds(self._listener_for(request), [b"."], descriptors)
+            pid = 0
         os.close(descriptors[0])
         return pid
 
-    def _notebook_listener(self) -> socket.socket:
-        if self._notebooks is None:
-            self._notebooks, far = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+    def _listener_for(self, request: ConnectForPlain | ConnectForNotebooks) -> socket.socket:
+        """Forks that zygote on first use. It lasts until its listener is closed."""
+        key = request.folder if isinstance(request, ConnectForPlain) else ""
+        if key not in self._listeners:
+            if len(self._listeners) >= LOADED_SUITES:
+                self._listeners.pop(next(iter(self._listeners))).close()
+            self._listeners[key], far = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
             with far:
-                self._zygotes.append(processes.fork(partial(self._serve_notebooks, far), keep=[far.fileno()]))
-        return self._notebooks
+                main = (
+                    partial(_run_plain_zygote, far, request, self)
+                    if isinstance(request, ConnectForPlain)
+                    else partial(self._serve_notebooks, far)
+                )
+                self._zygotes.append(processes.fork(main, keep=[far.fileno()]))
+        return self._listeners[key]
 
     def _serve_notebooks(self, listener: socket.socket) -> None:
         gc.disable()
@@ -158,7 +163,7 @@ class _Zygote:
         self._zygotes = []
         self.offered.add_shell()
         self.confinement.offer(self.offered.paths)
-        self._listen(listener)
+        self.listen(listener)
 
     def _child(self, channel: int, request: Start) -> None:
         self.confinement.apply(request.folder, request.memory_mb)

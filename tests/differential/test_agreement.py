@@ -102,7 +102,8 @@ def test_the_grader_agrees_or_says_that_it_does_not(grader, write_tree, solution
         assert named
         challenge = load_challenge(write_tree(with_marks(files, named)))
     disputes = []
-    for style, program in programs(SUITES[name]).items():
+    # Were the reference to fail a case, each solution that fails it would get a grader error.
+    for style, program in (SUITES[name].get("solutions") or programs(SUITES[name])).items():
         report = grader.grade(challenge, solution(program["code"]), diagnose=False)
         assert report.status == "graded", (style, report.error_detail)
         assert {case.mode for case in report.tests} <= {"exact", "checked", "in_process"}
