@@ -3,6 +3,8 @@
 For each it prints the names of the tests that did not pass. It forks, so that the imports are paid for once.
 """
 
+import contextlib
+import gc
 import importlib
 import json
 import os
@@ -32,10 +34,13 @@ def run(folder):
     os.write(answer, json.dumps(names).encode() + b"\n")
 
 
+with contextlib.redirect_stdout(sys.stderr):
+    pytest.main(["--markers", "-pno:cacheprovider", "-c", os.devnull])
 for line in sys.stdin:
     folder, modules = json.loads(line)
     for module in modules:
         importlib.import_module(module)
+    gc.freeze()
     if not (child := os.fork()):
         try:
             run(folder)

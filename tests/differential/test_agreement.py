@@ -58,7 +58,11 @@ def name_of(node_id):
 
 @pytest.fixture(scope="module")
 def plain_pytest():
-    environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "MPLBACKEND": "Agg"}
+    environment = os.environ | {
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+        "MPLBACKEND": "Agg",
+        "OMP_NUM_THREADS": "1",
+    }
     command = [sys.executable, "-B", "-P", HERE / "plain_pytest_server.py"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, env=environment, text=True, **pipes) as server:
@@ -73,7 +77,8 @@ def plain_pytest():
 @pytest.mark.parametrize("name", SUITES)
 def test_plain_pytest_fails_what_is_listed(plain_pytest, write_tree, name):
     files = SUITES[name]["challenge"]
-    modules = HEAVY_MODULES if "packages" in files.get("challenge.toml", "") else ["numpy"]
+    heavy = "packages" in files.get("challenge.toml", "")
+    modules = HEAVY_MODULES if heavy else ["asyncio", "numpy", "unittest.mock"]
     for program in programs(SUITES[name]).values():
         folder = write_tree(files | {"solution.py": program["code"]})
         assert plain_pytest(folder, modules) == sorted(program["fails"])
