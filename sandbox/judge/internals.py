@@ -33,6 +33,7 @@ def _replace(owner: Any, name: str, value: Any) -> None:
 _REWRITE = "_pytest.assertion.rewrite"
 _XFAILED = _private("_pytest.skipping", "xfailed_key")
 _rewrite_asserts = _private(_REWRITE, "rewrite_asserts")
+_DIRECT_PARAMETER = _private("_pytest.python", "get_direct_param_fixture_func")
 _APPROX = next(cls for cls in type(pytest.approx(0)).__mro__ if isinstance(pytest.approx([0]), cls))
 _private(pytest.MonkeyPatch(), "_setattr")
 _private(pytest.approx(0), "expected")
@@ -100,6 +101,18 @@ def requested_fixtures(item: pytest.Item) -> tuple[str, ...]:
 def parameters(item: pytest.Item) -> dict[str, Any]:
     values: dict[str, Any] = _private(item.callspec, "params") if hasattr(item, "callspec") else {}
     return values
+
+
+def takes_only_parameters(item: pytest.Function) -> bool:
+    """Whether each of its arguments comes straight from `parametrize`, and it uses no fixture."""
+    functions = fixture_functions(item)
+    return all(
+        name in parameters(item) and functions.get(name) is _DIRECT_PARAMETER for name in item.fixturenames
+    )
+
+
+def pass_parameters(item: pytest.Item) -> None:
+    _replace(item, "funcargs", dict(parameters(item)))
 
 
 def parameter_marks(item: pytest.Item) -> list[pytest.Mark]:

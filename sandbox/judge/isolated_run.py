@@ -44,7 +44,9 @@ class IsolatedRun:
         self._phases = Phases(collected.session.config)
         self._phases.has_hooks |= any(path.endswith("conftest.py") for path in collected.suite["files"])
         for item in filter(None, collected.items):
-            item.location  # noqa: B018 - cached, and so worked out once for every fork
+            # Both are cached, and so worked out once for every fork.
+            item.location  # noqa: B018
+            self._phases.needs_no_setup(item)
 
     def run(
         self, job: RunJob, launcher: Launcher, overwhelming: set[int], starting: Callable[[int], None]

@@ -10,8 +10,10 @@ import pytest
 
 from sandbox.judge import internals
 from sandbox.judge.explanation.failure import Comparison, library_comparison
+from sandbox.judge.suite.cases import IN_PROCESS, VALUE_MARKS
 
 _SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
+_INERT_MARKS = (*VALUE_MARKS, IN_PROCESS, "parametrize")
 Ending = Literal["passed", "failed", "skipped"]
 OnFailure = Callable[[BaseException, Comparison | None], None]
 
@@ -22,6 +24,7 @@ class Phases:
     def __init__(self, config: pytest.Config) -> None:
         self.has_hooks = config.inipath is not None and config.inipath.name == "pytest.ini"
         """Whether the suite has settings or a conftest.py, which pytest's whole protocol must honour."""
+        self._needs_no_setup: dict[pytest.Item, bool] = {}
         config.pluginmanager.register(self)
         internals.replace_failure_reports(self._compared)
         # As under plain pytest, a warning that no test is waiting for is not output.
@@ -37,11 +40,28 @@ class Phases:
             item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
         else:
             with warnings.catch_warnings():
-                if self._phase(item, "setup"):
+                if is_bare := self.needs_no_setup(item):
+                    internals.pass_parameters(item)
+                if is_bare or self._phase(item, "setup"):
                     self._phase(item, "call")
-                self._phase(item, "teardown", nextitem=following)
+                # The file's fixtures end with its last case.
+                if not is_bare or following is None or following.parent is not item.parent:
+                    self._phase(item, "teardown", nextitem=following)
             internals.release_fixtures(item)
         return "skipped" if self._ending == "passed" and not self._called else self._ending
+
+    def needs_no_setup(self, item: pytest.Item) -> bool:
+        """Whether pytest's set-up would only hand a plain function its parameters, which takes it long."""
+        if item not in self._needs_no_setup:
+            self._needs_no_setup[item] = (
+                type(item) is pytest.Function
+                and type(item.parent) is pytest.Module
+                and type(item.parent.parent) is pytest.Dir
+                and not item.config.pluginmanager.has_plugin("logging-plugin")
+                and all(mark.name in _INERT_MARKS for mark in item.iter_markers())
+                and internals.takes_only_parameters(item)
+            )
+        return self._needs_no_setup[item]
 
     def _phase(self, item: pytest.Item, when: Literal["setup", "call", "teardown"], **more: Any) -> bool:
         """pytest's own protocol, less the report of a phase that plainly passed."""
