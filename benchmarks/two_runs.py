@@ -1,8 +1,11 @@
 """What exact and checked cases cost in `grader batch`, beside a grader that runs them only in isolation.
 
 python benchmarks/two_runs.py --against OTHER/.venv/bin/grader [--sandbox native]
+
+Each run starts with an empty cache.
 """
 
+import os
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -106,6 +109,7 @@ def main(against: str, submissions: int, repeats: int, sandbox: Choice) -> None:
         folders = (Path(scratch, str(number)) for number in count())
 
         def batch(grader: str | Path, *inputs: Path) -> float:
+            os.environ["GRADER_CACHE"] = str(next(folders))
             seconds = command_seconds(
                 grader, "batch", *inputs, "--out", out := next(folders), "--sandbox", sandbox
             )
