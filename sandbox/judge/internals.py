@@ -111,10 +111,6 @@ def takes_only_parameters(item: pytest.Function) -> bool:
     )
 
 
-def pass_parameters(item: pytest.Item) -> None:
-    _replace(item, "funcargs", dict(parameters(item)))
-
-
 def parameter_marks(item: pytest.Item) -> list[pytest.Mark]:
     return list(_private(item.callspec, "marks")) if hasattr(item, "callspec") else []
 

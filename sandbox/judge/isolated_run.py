@@ -46,7 +46,7 @@ class IsolatedRun:
         for item in filter(None, collected.items):
             # Both are cached, and so worked out once for every fork.
             item.location  # noqa: B018
-            self._phases.needs_no_setup(item)
+            self._phases.is_bare(item)
 
     def run(
         self, job: RunJob, launcher: Launcher, overwhelming: set[int], starting: Callable[[int], None]

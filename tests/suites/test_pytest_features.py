@@ -349,3 +349,8 @@ def test_a_private_name_that_has_gone_is_named(monkeypatch):
     monkeypatch.delattr("_pytest.compat.legacy_path")
     with pytest.raises(SandboxError, match=r"_pytest\.compat\.legacy_path"):
         internals.legacy_path(None)
+
+
+def test_an_async_test_does_not_pass_without_running(native_grader, make_challenge, solution):
+    challenge = make_challenge("x = 1", "from solution import x\nasync def test_it(): assert x == 1")
+    assert native_grader.grade(challenge, solution("x = 2")).status == "grader_error"

@@ -3,6 +3,7 @@
 import unittest
 import warnings
 from collections.abc import Callable, Generator
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -24,7 +25,7 @@ class Phases:
     def __init__(self, config: pytest.Config) -> None:
         self.has_hooks = config.inipath is not None and config.inipath.name == "pytest.ini"
         """Whether the suite has settings or a conftest.py, which pytest's whole protocol must honour."""
-        self._needs_no_setup: dict[pytest.Item, bool] = {}
+        self._bare: dict[pytest.Item, bool] = {}
         config.pluginmanager.register(self)
         internals.replace_failure_reports(self._compared)
         # As under plain pytest, a warning that no test is waiting for is not output.
@@ -40,20 +41,24 @@ class Phases:
             item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
         else:
             with warnings.catch_warnings():
-                if is_bare := self.needs_no_setup(item):
-                    internals.pass_parameters(item)
-                if is_bare or self._phase(item, "setup"):
-                    self._phase(item, "call")
+                if is_bare := self.is_bare(item):
+                    self._phase(item, "call", partial(_call_directly, item))
+                elif self._phase(item, "setup", lambda: item.ihook.pytest_runtest_setup(item=item)):
+                    self._phase(item, "call", lambda: item.ihook.pytest_runtest_call(item=item))
                 # The file's fixtures end with its last case.
                 if not is_bare or following is None or following.parent is not item.parent:
-                    self._phase(item, "teardown", nextitem=following)
+                    self._phase(
+                        item,
+                        "teardown",
+                        partial(item.ihook.pytest_runtest_teardown, item=item, nextitem=following),
+                    )
             internals.release_fixtures(item)
         return "skipped" if self._ending == "passed" and not self._called else self._ending
 
-    def needs_no_setup(self, item: pytest.Item) -> bool:
-        """Whether pytest's set-up would only hand a plain function its parameters, which takes it long."""
-        if item not in self._needs_no_setup:
-            self._needs_no_setup[item] = (
+    def is_bare(self, item: pytest.Item) -> bool:
+        """Whether pytest would do no more than call a function with its parameters, which takes it long."""
+        if item not in self._bare:
+            self._bare[item] = (
                 type(item) is pytest.Function
                 and type(item.parent) is pytest.Module
                 and type(item.parent.parent) is pytest.Dir
@@ -61,12 +66,13 @@ class Phases:
                 and all(mark.name in _INERT_MARKS for mark in item.iter_markers())
                 and internals.takes_only_parameters(item)
             )
-        return self._needs_no_setup[item]
+        return self._bare[item]
 
-    def _phase(self, item: pytest.Item, when: Literal["setup", "call", "teardown"], **more: Any) -> bool:
+    def _phase(
+        self, item: pytest.Item, when: Literal["setup", "call", "teardown"], step: Callable[[], Any]
+    ) -> bool:
         """pytest's own protocol, less the report of a phase that plainly passed."""
-        hook = getattr(item.ihook, f"pytest_runtest_{when}")
-        call = pytest.CallInfo.from_call(lambda: hook(item=item, **more), when)
+        call = pytest.CallInfo.from_call(step, when)
         self._called |= when == "call"
         # unittest's failures and xfail marks come to light only as the report is made.
         if call.excinfo is None and type(item) is pytest.Function and not internals.is_xfail(item):
@@ -98,3 +104,9 @@ class Phases:
             self._ending = "failed"
             self._on_failure(error, library_comparison(error) or self._comparison)
         return report
+
+
+def _call_directly(item: Any) -> None:
+    result = item.obj(**internals.parameters(item))
+    if hasattr(result, "__await__") or hasattr(result, "__aiter__"):
+        pytest.fail("pytest does not run a test that is an async function.")
