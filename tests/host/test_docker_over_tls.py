@@ -48,20 +48,21 @@ def over_tls(tmp_path):
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=folder / "ca.pem")
     context.load_cert_chain(folder / "cert.pem", folder / "key.pem")
     context.verify_mode = ssl.CERT_REQUIRED
-    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
-        loop = runner.get_loop()
-        server = runner.run(asyncio.start_server(relay, "127.0.0.1", 0, ssl=context))
-        serving = threading.Thread(target=loop.run_forever)
-        serving.start()
-        port = server.sockets[0].getsockname()[1]
-        yield {
-            "DOCKER_HOST": f"tcp://127.0.0.1:{port}",
-            "DOCKER_TLS_VERIFY": "1",
-            "DOCKER_CERT_PATH": str(folder),
-        }
-        loop.call_soon_threadsafe(loop.stop)
-        serving.join()
-        server.close()
+    # In a thread of its own, since the browser's loop may be running in this one.
+    loop = asyncio.new_event_loop()
+    serving = threading.Thread(target=loop.run_forever, daemon=True)
+    serving.start()
+    starting = asyncio.start_server(relay, "127.0.0.1", 0, ssl=context)
+    server = asyncio.run_coroutine_threadsafe(starting, loop).result()
+    port = server.sockets[0].getsockname()[1]
+    yield {
+        "DOCKER_HOST": f"tcp://127.0.0.1:{port}",
+        "DOCKER_TLS_VERIFY": "1",
+        "DOCKER_CERT_PATH": str(folder),
+    }
+    loop.call_soon_threadsafe(server.close)
+    loop.call_soon_threadsafe(loop.stop)
+    serving.join()
 
 
 def test_large_and_small_messages_cross(cli, make_challenge, over_tls):
