@@ -60,7 +60,9 @@ def in_process(cases: int) -> Sample:
 
 
 def scripts(cases: int) -> Sample:
-    return _sample("print(2 * int(input()))", "assert int(run_script([], str(n)).stdout) == 2 * n", cases // 2)
+    return _sample(
+        "print(2 * int(input()))", "assert int(run_script([], str(n)).stdout) == 2 * n", cases // 2
+    )
 
 
 def plots(cases: int) -> Sample:

@@ -9,7 +9,7 @@ from grader.submission.model import Submission
 from sandbox.protocol import INPUTS_FILE, SearchJob
 
 
-class Search:
+class ReferenceSearch:
     """Searches the reference against itself once. Other programs replay those calls, which is quicker."""
 
     def __init__(self, runner: Runner) -> None:
@@ -30,7 +30,7 @@ class Search:
         return Counterexample(call=found["call"], expected=found["expected"], actual=found["actual"])
 
 
-def check_inputs(runner: Runner, search: Search) -> Iterator[Finding]:
+def check_inputs(runner: Runner, search: ReferenceSearch) -> Iterator[Finding]:
     if "author_error" in search.own:
         remedy = 'It must define CALLS = {"function": strategy}, with a strategy for tuples of arguments.'
         yield error("inputs", f"{INPUTS_FILE} does not work.", remedy, [search.own["author_error"].strip()])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from grader.authoring.findings import Finding, Mutation, Survivor, warning
-from grader.authoring.inputs import Search
+from grader.authoring.inputs import ReferenceSearch
 from grader.authoring.mutants import Mutant, mutants_of, mutants_of_answers
 from grader.authoring.runner import Runner, passes
 from grader.challenge.master.challenge import MasterChallenge
@@ -14,7 +14,7 @@ _SLOWER = 20
 _LEAST_CPU_SECONDS = 0.25
 
 
-def mutate(runner: Runner, search: Search | None) -> Mutation:
+def mutate(runner: Runner, search: ReferenceSearch | None) -> Mutation:
     challenge = runner.challenge
     one_file = "reference.py" in challenge.files
     sources = [path for path in challenge.reference.files if path.endswith(".py")]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from grader.authoring.empty_answers import check_constants, check_starter, check_untouched_cases
 from grader.authoring.findings import CaseRow, Finding, Verification, error
-from grader.authoring.inputs import Search, check_inputs
+from grader.authoring.inputs import ReferenceSearch, check_inputs
 from grader.authoring.mistakes import check_mistakes, slowest_first, try_mistake
 from grader.authoring.mutation import check_mutation, mutate
 from grader.authoring.repeatability import check_collection, check_repeatability
@@ -106,10 +106,10 @@ def _examine_student_tests(runner: Runner, table: Verification, with_mutants: bo
     return table.model_copy(update={"findings": findings, "mutation": mutation})
 
 
-def _search(runner: Runner) -> tuple[Search | None, list[Finding]]:
+def _search(runner: Runner) -> tuple[ReferenceSearch | None, list[Finding]]:
     if not runner.challenge.has_inputs:
         return None, []
-    search = Search(runner)
+    search = ReferenceSearch(runner)
     return search if search.works else None, list(check_inputs(runner, search))
 
 

@@ -12,7 +12,7 @@ _DETAIL_LENGTH = 200
 _LIMITS = {"time_limit", "memory_limit", "output_limit", "crashed"}
 
 
-class Concern(StrEnum):
+class ConcernKind(StrEnum):
     """A reason for a look, the most pressing first."""
 
     FAILED = "The grader failed, so there is no score"
@@ -34,54 +34,57 @@ class Concern(StrEnum):
     WAITING = "A manual question has no points yet"
 
 
-def concerns(graded: Graded) -> Iterator[tuple[Concern, str]]:
+def concerns(graded: Graded) -> Iterator[tuple[ConcernKind, str]]:
     """A student's concerns, each with its detail, which may be empty."""
     report, record = graded.report, graded.record
     if failure := graded.failure or (report if report.status == "grader_error" else None):
         detail = _short(failure.error_detail or "")
-        yield Concern.FAILED if report.score is None else Concern.FAILED_AGAIN, detail
+        yield ConcernKind.FAILED if report.score is None else ConcernKind.FAILED_AGAIN, detail
     yield from _disagreements(graded)
     if faulty := [case for case in report.tests if case.bad_credit]:
-        yield Concern.BAD_CREDIT, name_cases(faulty)
+        yield ConcernKind.BAD_CREDIT, name_cases(faulty)
     if record.reviewed.left_out:
-        yield Concern.UNADJUSTED, record.reviewed.left_out
-    for concern, marks in ((Concern.STALE, record.stale.open), (Concern.OVERTAKEN, record.stale.overtaken)):
+        yield ConcernKind.UNADJUSTED, record.reviewed.left_out
+    for concern, marks in (
+        (ConcernKind.STALE, record.stale.open),
+        (ConcernKind.OVERTAKEN, record.stale.overtaken),
+    ):
         if marks:
             yield concern, f"{', '.join(map(str, marks))}; the work is now {record.to_mark.work}"
     if report.status == "rejected":
-        yield Concern.REJECTED, _short(report.message or "")
+        yield ConcernKind.REJECTED, _short(report.message or "")
     if graded.task.absent:
-        yield Concern.ABSENT, ""
+        yield ConcernKind.ABSENT, ""
     if graded.outdated and (graded.task.skipped or graded.task.absent):
-        yield Concern.OUTDATED, ""
+        yield ConcernKind.OUTDATED, ""
     if record.counting is record.kept:
-        yield Concern.HELD, ""
+        yield ConcernKind.HELD, ""
     verdicts = {case.verdict for case in report.tests}
     misnamed = not verdicts & {"passed", "partial"} and any(
         problem.kind == "missing_name" for problem in report.problems
     )
     if misnamed or (report.problems and verdicts == {"not_run"}):
-        yield Concern.NOTHING_RAN, _short(report.problems[0].message)
+        yield ConcernKind.NOTHING_RAN, _short(report.problems[0].message)
     if limits := [words for verdict, words in wording.VERDICTS.items() if verdict in verdicts & _LIMITS]:
-        yield Concern.LIMIT, ", ".join(limits)
+        yield ConcernKind.LIMIT, ", ".join(limits)
     if record.stale.unreleased:
-        yield Concern.UNRELEASED, ""
+        yield ConcernKind.UNRELEASED, ""
     elif waiting := record.reviewed.unmarked:
-        yield Concern.WAITING, ", ".join(waiting)
+        yield ConcernKind.WAITING, ", ".join(waiting)
 
 
-def _disagreements(graded: Graded) -> Iterator[tuple[Concern, str]]:
+def _disagreements(graded: Graded) -> Iterator[tuple[ConcernKind, str]]:
     record, settled = graded.record, graded.task.history.settled
     pages = " and ".join(evidence_pages(record))
     if cases := record.reviewed.disputed:
-        yield Concern.DISPUTED, f"{name_cases(cases)}; both runs are in {pages}"
+        yield ConcernKind.DISPUTED, f"{name_cases(cases)}; both runs are in {pages}"
     if cases := record.reviewed.contradicted:
-        yield Concern.CONTRADICTED, f"{name_cases(cases)}; both runs are in {pages}"
+        yield ConcernKind.CONTRADICTED, f"{name_cases(cases)}; both runs are in {pages}"
     still_here = {result.code_digest for result in record.results}
     for result in settled.results if settled else ():
         if result.code_digest not in still_here and (before := record.review(result)).disputed:
             most = wording.points(before.potential * result.report.max_score, result.report.max_score)
-            yield Concern.DISPUTE_DROPPED, f"{name_cases(before.disputed)}; it could have earned {most}"
+            yield ConcernKind.DISPUTE_DROPPED, f"{name_cases(before.disputed)}; it could have earned {most}"
 
 
 def _short(text: str) -> str:

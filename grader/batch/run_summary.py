@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from grader.batch import folder
-from grader.batch.attention import Concern
+from grader.batch.attention import ConcernKind
 from grader.batch.class_list import ClassList
 from grader.batch.options import Options
 from grader.batch.tally import Tally
@@ -17,18 +17,18 @@ from grader.results import changes
 
 _MOST_LISTED = 25
 _ADVICE = {
-    Concern.FAILED: "run the same command to try again",
-    Concern.FAILED_AGAIN: "run the same command to try again",
-    Concern.DISPUTED: "read the code, then run again with --accept or --refuse [STUDENT:]CASE, "
+    ConcernKind.FAILED: "run the same command to try again",
+    ConcernKind.FAILED_AGAIN: "run the same command to try again",
+    ConcernKind.DISPUTED: "read the code, then run again with --accept or --refuse [STUDENT:]CASE, "
     "or mark the case in_process and run again",
-    Concern.BAD_CREDIT: "keep the share from 0 to 1 in the test, and run again",
-    Concern.DISPUTE_DROPPED: "to have it back, grade the earlier download again",
-    Concern.STALE: "mark the new work in `grader mark`; or put its id in that row's `work` column to keep "
-    "the row, or change or delete it",
-    Concern.HELD: "--allow-lower lets it go",
-    Concern.ABSENT: "--forget-absent removes them",
-    Concern.WAITING: "give them with `grader mark` or --adjustments",
-    Concern.UNRELEASED: "release them in `grader mark`",
+    ConcernKind.BAD_CREDIT: "keep the share from 0 to 1 in the test, and run again",
+    ConcernKind.DISPUTE_DROPPED: "to have it back, grade the earlier download again",
+    ConcernKind.STALE: "mark the new work in `grader mark`; or put its id in that row's `work` column to "
+    "keep the row, or change or delete it",
+    ConcernKind.HELD: "--allow-lower lets it go",
+    ConcernKind.ABSENT: "--forget-absent removes them",
+    ConcernKind.WAITING: "give them with `grader mark` or --adjustments",
+    ConcernKind.UNRELEASED: "release them in `grader mark`",
 }
 
 
@@ -70,7 +70,7 @@ class RunSummary:
             yield f"Median {median} and mean {mean} of {most}{so_far}; {full} with full marks."
 
     def _concerns(self) -> Iterator[str]:
-        for concern in Concern:
+        for concern in ConcernKind:
             found = sorted(self.tally.concerns.get(concern, {}).items())
             lines = [f"{student}: {detail}" if detail else student for student, detail in found]
             if len(lines) > _MOST_LISTED:

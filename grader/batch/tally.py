@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from grader.batch.attention import Concern, concerns
+from grader.batch.attention import ConcernKind, concerns
 from grader.batch.folder import links
 from grader.batch.student_grader import Graded
 from grader.formats.class_summary import ClassSummary
@@ -22,7 +22,7 @@ class Tally:
         self.summary = ClassSummary(title)
         self.grades: list[Grade] = []
         self.changes: list[ScoreChange] = []
-        self.concerns: dict[Concern, dict[str, str]] = {}
+        self.concerns: dict[ConcernKind, dict[str, str]] = {}
         self.with_feedback: list[Entry] = []
         self.graded_now = 0
         self.seen_before = 0

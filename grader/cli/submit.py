@@ -16,7 +16,7 @@ from grader.cli.output import (
     min_percent_option,
     report_option,
 )
-from grader.client.session import Refused, Session, Unavailable, current_session, server_url
+from grader.client.session import RequestRefused, Session, Unavailable, current_session, server_url
 from grader.errors import InputError, Rejected
 from grader.formats.escaping import one_line
 from grader.notices import notify
@@ -88,8 +88,8 @@ def submit_command(
     except Unavailable as error:
         fate = "Your work was received." if receipt else "You have no receipt: submit again."
         _fail(f"{error} {fate}", 3)
-    except (Refused, Rejected) as refusal:
-        if isinstance(refusal, Refused) and refusal.status not in _TURNED_DOWN:
+    except (RequestRefused, Rejected) as refusal:
+        if isinstance(refusal, RequestRefused) and refusal.status not in _TURNED_DOWN:
             raise
         _fail(f"Nothing was handed in. {refusal}", 1)
     for remark in handing_in.remarks(receipt, repeat=sent.repeat):

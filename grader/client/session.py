@@ -29,7 +29,7 @@ class Unavailable(InputError):
     """The server cannot be reached, or failed."""
 
 
-class Refused(InputError):
+class RequestRefused(InputError):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
@@ -54,7 +54,7 @@ class Session:
                 return {path.partition("/")[2]: archive.read(path) for path in archive.namelist()}
         except zipfile.BadZipFile:
             raise self.not_a_server() from None
-        except Refused as refusal:
+        except RequestRefused as refusal:
             if refusal.status == 404:
                 return None
             raise
@@ -105,10 +105,10 @@ class Session:
 
     def _refusal(self, response: "Response") -> InputError:
         try:
-            return Refused(response.status_code, one_line(response.json()["message"]))
+            return RequestRefused(response.status_code, one_line(response.json()["message"]))
         except (ValueError, KeyError, TypeError):
             if response.status_code == 413:  # From a proxy with a lower limit.
-                return Refused(413, "The upload is larger than the server takes.")
+                return RequestRefused(413, "The upload is larger than the server takes.")
             return self.not_a_server()
 
     def _prepare(self, request: "PreparedRequest") -> "PreparedRequest":

@@ -10,7 +10,7 @@ from grader.formats.escaping import one_line, visible, without_commands
 from grader.formats.outline import Fact, Outline, OutlineEntry, Section, outline
 from grader.report import AnyReport
 
-Line = list[tuple[str, str]]
+StyledLine = list[tuple[str, str]]
 """Pieces of text, each with a rich style."""
 
 WIDTH = 80
@@ -60,7 +60,7 @@ def print_report(report: AnyReport, file: TextIO | None = None) -> None:
     Console(file=file).print(Text("\n").join(lines), soft_wrap=True)
 
 
-def _plain(lines: Iterable[Line]) -> str:
+def _plain(lines: Iterable[StyledLine]) -> str:
     return without_commands("".join("".join(text for text, _ in line) + "\n" for line in lines))
 
 
@@ -69,7 +69,7 @@ class _Layout:
         self.width = width
         self.marks = marks
 
-    def report(self, content: Outline) -> list[Line]:
+    def report(self, content: Outline) -> list[StyledLine]:
         score = [(content.headline, f"bold {_COLOURS[content.tone]}")]
         lines = [*self.prose(content.title, 0, "bold"), score]
         for remark in content.remarks:
@@ -82,7 +82,7 @@ class _Layout:
             lines += [[], score + advice]
         return lines
 
-    def section(self, section: Section) -> Iterator[Line]:
+    def section(self, section: Section) -> Iterator[StyledLine]:
         entries = section.entries
         listed = max(_PASSES_LISTED, sum(bool(entry.text) for entry in entries))
         if section.key == "passed" and len(entries) > listed + 1:
@@ -95,7 +95,7 @@ class _Layout:
             yield from lines
             spaced = section.key == "first" or (len(lines) > 3 and not entry.brief)
 
-    def heading(self, entry: OutlineEntry) -> Iterator[Line]:
+    def heading(self, entry: OutlineEntry) -> Iterator[StyledLine]:
         if not entry.title:
             return
         mark = self.marks[entry.tone]
@@ -109,14 +109,14 @@ class _Layout:
             lines[-1].append((status, "dim"))
         yield from lines
 
-    def body(self, entry: OutlineEntry, indent: int) -> Iterator[Line]:
+    def body(self, entry: OutlineEntry, indent: int) -> Iterator[StyledLine]:
         if entry.text:
             yield from self.prose(entry.text, indent)
         for fact in entry.facts:
             if not entry.brief or fact.kind == "hint":
                 yield from self.fact(fact, indent)
 
-    def fact(self, fact: Fact, indent: int) -> Iterator[Line]:
+    def fact(self, fact: Fact, indent: int) -> Iterator[StyledLine]:
         if fact.kind == "paste":  # At the margin, as Python refuses an indented line.
             yield []
             yield from ([(line, "cyan")] for line in visible(fact.text).split("\n"))
@@ -130,7 +130,7 @@ class _Layout:
         lines[0][0] = (f"{' ' * indent}{fact.label}:".ljust(margin), "dim")
         yield from lines
 
-    def prose(self, text: str, indent: int, style: str = "") -> Iterator[Line]:
+    def prose(self, text: str, indent: int, style: str = "") -> Iterator[StyledLine]:
         room = self.width - indent
         for line in visible(text).split("\n"):
             parts = [line]

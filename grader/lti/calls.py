@@ -22,7 +22,7 @@ class CallFailed(Exception):
         """Whether the same request would fail again until someone changes something."""
 
 
-class Answer(NamedTuple):
+class LmsResponse(NamedTuple):
     body: bytes
     next_page: str | None
 
@@ -33,7 +33,7 @@ class Answer(NamedTuple):
             raise CallFailed(f"The LMS's answer cannot be used: {first_fault(error)}.") from None
 
 
-def call(origins: Collection[str], method: str, url: str, token: str = "", **options: Any) -> Answer:
+def call(origins: Collection[str], method: str, url: str, token: str = "", **options: Any) -> LmsResponse:
     check_address(origins, url)
 
     def authorize(request: requests.PreparedRequest) -> requests.PreparedRequest:
@@ -61,7 +61,7 @@ def call(origins: Collection[str], method: str, url: str, token: str = "", **opt
         # Moodle explains in the status line, and Canvas in the body.
         message = f"{origin} answered {status}: {plain(f'{response.reason} {said}')}"
         raise CallFailed(message, status, lasting=400 <= status < 500 and not passing)
-    return Answer(body, response.links.get("next", {}).get("url"))
+    return LmsResponse(body, response.links.get("next", {}).get("url"))
 
 
 def check_address(origins: Collection[str], url: str) -> None:

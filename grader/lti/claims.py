@@ -38,7 +38,7 @@ class User(Claims):
         return "instructor" if "Instructor" in roles else "student" if "Learner" in roles else None
 
 
-class Member(User):
+class ClassMember(User):
     id: Id = Field(validation_alias="user_id")
     status: str | None = None
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
-from grader.lti.calls import Answer, CallFailed, call, extended
-from grader.lti.claims import Claims, Member, Url, Words
+from grader.lti.calls import CallFailed, LmsResponse, call, extended
+from grader.lti.claims import Claims, ClassMember, Url, Words
 from grader.lti.platform import Platform
 from grader.lti.signing import Signer
 
@@ -32,7 +32,7 @@ class LineItem(Claims):
 
 
 class _Roster(Claims):
-    members: list[Member]
+    members: list[ClassMember]
 
 
 class _Token(Claims):
@@ -47,7 +47,7 @@ class Services:
         self._signer = signer
         self._tokens: dict[tuple[str, ...], tuple[float, str]] = {}
 
-    def members(self, platform: Platform, url: str) -> list[Member]:
+    def members(self, platform: Platform, url: str) -> list[ClassMember]:
         pages = self._pages(platform, ROSTER_SCOPE, url, "lti-nrps.v2.membershipcontainer")
         return [member for page in pages for member in page.read(_Roster).members]
 
@@ -71,7 +71,7 @@ class Services:
         url, headers = extended(line_item, "/scores"), {"Content-Type": _media_type("lis.v1.score")}
         self._call(platform, SCORE_SCOPE, "POST", url, json=message, headers=headers)
 
-    def _pages(self, platform: Platform, scope: str, url: str, kind: str) -> Iterator[Answer]:
+    def _pages(self, platform: Platform, scope: str, url: str, kind: str) -> Iterator[LmsResponse]:
         for _ in range(_MOST_PAGES):
             yield (page := self._call(platform, scope, "GET", url, headers={"Accept": _media_type(kind)}))
             if not page.next_page:
@@ -79,7 +79,7 @@ class Services:
             url = page.next_page
         raise CallFailed("The LMS's list does not end.", lasting=True)
 
-    def _call(self, platform: Platform, scope: str, method: str, url: str, **options: Any) -> Answer:
+    def _call(self, platform: Platform, scope: str, method: str, url: str, **options: Any) -> LmsResponse:
         key = (*platform.key, scope)
         if key not in self._tokens or self._tokens[key][0] < time.monotonic():
             self._tokens[key] = self._new_token(platform, scope)

@@ -9,7 +9,7 @@ from sandbox.judge.isolated_run import IsolatedRun
 from sandbox.judge.limits.process import Launcher
 from sandbox.judge.observed_run import ObservedRun
 from sandbox.judge.output_run import run_for_outputs
-from sandbox.judge.plain_run import PlainRun
+from sandbox.judge.plain_run import PlainRunner
 from sandbox.judge.search import Searcher
 from sandbox.judge.suite.collection import Collected
 from sandbox.judge.survey import survey
@@ -20,7 +20,7 @@ class Jobs:
     def __init__(self, collected: Collected) -> None:
         self._collected = collected
         self._isolated = IsolatedRun(collected)
-        self._plain = PlainRun(collected)
+        self._plain = PlainRunner(collected)
 
     @cached_property
     def _searcher(self) -> Searcher | str:

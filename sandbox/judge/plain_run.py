@@ -38,7 +38,7 @@ _MAX_SCRIPTS = 1000
 _PYTESTS_OWN = ("conftest.py", "pytest.ini")
 
 
-class PlainRun:
+class PlainRunner:
     """Supervises plain runs. One serves many submissions: no test runs here, so nothing carries over."""
 
     def __init__(self, collected: Collected) -> None:

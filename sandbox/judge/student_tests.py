@@ -17,7 +17,7 @@ from sandbox.folders import remove_folder, write_files
 from sandbox.judge.bridge.call_log import read_lines
 from sandbox.judge.bridge.connection import Connection
 from sandbox.judge.bridge.show import shorten
-from sandbox.judge.bridge.work_folder import WorkFolder, given_files, given_paths
+from sandbox.judge.bridge.work_folder import SharedFolder, given_files, given_paths
 from sandbox.judge.limits.faults import GARBLED, Fault, Halt, too_much
 from sandbox.judge.limits.meters import UNLIMITED
 from sandbox.judge.limits.process import Launcher, Process
@@ -232,7 +232,7 @@ class StudentTestsRun:
     def _reference_differs(self, run: _Run) -> bool:
         """Whether the reference answers the calls otherwise, or writes files, which are not replayed."""
         name, source = next(iter(self._tested["right"].items()))
-        folder = WorkFolder(self._launcher, {}, set())
+        folder = SharedFolder(self._launcher, {}, set())
         try:
             with self._implementation(name, source, folder.path, is_right=True) as reference:
                 before = _change_times(folder.path)

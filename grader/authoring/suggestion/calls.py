@@ -35,7 +35,7 @@ class Form(NamedTuple):
 
 
 @dataclass
-class Usage:
+class FunctionUsage:
     """How the tests use one function."""
 
     calls: dict[Form, list[ObservedCall]] = field(default_factory=lambda: defaultdict(list))
@@ -44,7 +44,7 @@ class Usage:
     left_open: set[Alteration] = field(default_factory=set)
 
 
-def observe(pool: Pool, challenge: Challenge) -> dict[str, Usage]:
+def observe(pool: Pool, challenge: Challenge) -> dict[str, FunctionUsage]:
     """Runs the tests on the reference, and returns how they use each function, by its name."""
     cases = pool.cases(challenge.suite)
 
@@ -52,7 +52,7 @@ def observe(pool: Pool, challenge: Challenge) -> dict[str, Usage]:
         job = ObserveJob(program=challenge.reference.program, only=only, alteration=alteration)
         return pool.observe(challenge.suite, job)
 
-    usages: dict[str, Usage] = defaultdict(Usage)
+    usages: dict[str, FunctionUsage] = defaultdict(FunctionUsage)
     telling = []
     for case in run(list(range(len(cases))), None):
         for call in case["calls"]:

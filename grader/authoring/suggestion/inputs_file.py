@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from grader.authoring.suggestion.arguments import Arguments
-from grader.authoring.suggestion.calls import CannotTell, Form, Usage, arguments_of, observe
+from grader.authoring.suggestion.calls import CannotTell, Form, FunctionUsage, arguments_of, observe
 from grader.authoring.suggestion.formatting import format_statement
 from grader.authoring.suggestion.known import KnownValues, reference_trees
 from grader.authoring.suggestion.values import Values
@@ -110,7 +110,7 @@ def with_inputs(challenge: Challenge, source: str) -> Challenge:
     return replace(challenge, files=challenge.files | {INPUTS_FILE: source.encode()})
 
 
-def _entries(name: str, definition: ast.stmt | None, usage: Usage, values: Values) -> list[_Entry]:
+def _entries(name: str, definition: ast.stmt | None, usage: FunctionUsage, values: Values) -> list[_Entry]:
     """One for each form of call that can be generalised. Raises CannotTell if none returns an answer."""
     entries: dict[str, _Entry] = {}
     reason = CannotTell("the tests' calls are all too large, or all expect an error.")
@@ -128,7 +128,7 @@ def _entries(name: str, definition: ast.stmt | None, usage: Usage, values: Value
     return list(entries.values())
 
 
-def _entry(name: str, parameters: list[str], form: Form, usage: Usage, values: Values) -> _Entry:
+def _entry(name: str, parameters: list[str], form: Form, usage: FunctionUsage, values: Values) -> _Entry:
     calls = usage.calls[form]
     distinct = {call["arguments"]: call for call in calls}.values()
     outcomes = sorted({call["outcome"] for call in calls})

@@ -17,7 +17,7 @@ _OTHER_WORDS = {
 }
 
 
-class Line(NamedTuple):
+class MarkedLine(NamedTuple):
     text: str
     region: str | None
     """The innermost one that it lies in, or opens or closes."""
@@ -29,15 +29,15 @@ class Line(NamedTuple):
         return self.text[: len(self.text) - len(self.text.lstrip())]
 
 
-def read_regions(cell: SavedCell, text: str, names: Collection[str]) -> list[Line]:
+def read_regions(cell: SavedCell, text: str, names: Collection[str]) -> list[MarkedLine]:
     marker = re.compile(rf"(BEGIN|END) ({'|'.join(names)})")
-    lines: list[Line] = []
+    lines: list[MarkedLine] = []
     opened: list[str] = []
     for line in text.split("\n"):
         if not (found := marker.search(line)):
             if not opened:
                 refuse_near_marker(cell, line)
-            lines.append(Line(line, opened[-1] if opened else None))
+            lines.append(MarkedLine(line, opened[-1] if opened else None))
             continue
         word, name = found.groups()
         if word == "BEGIN" and name in opened:
@@ -45,7 +45,7 @@ def read_regions(cell: SavedCell, text: str, names: Collection[str]) -> list[Lin
         last = next((each for each in reversed(lines) if each.text.strip()), None)
         # Nothing lies between the two, so no BEGIN is missing.
         if word == "END" and last and (last.marker, last.region) == (word, name):
-            lines.append(Line(line, name, word))
+            lines.append(MarkedLine(line, name, word))
             continue
         if word == "END" and opened[-1:] != [name]:
             raise cell.error(
@@ -53,7 +53,7 @@ def read_regions(cell: SavedCell, text: str, names: Collection[str]) -> list[Lin
                 if opened
                 else f"END {name} has no BEGIN {name} before it."
             )
-        lines.append(Line(line, name, word))
+        lines.append(MarkedLine(line, name, word))
         opened = [*opened, name] if word == "BEGIN" else opened[:-1]
     if opened:
         raise cell.error(f"BEGIN {opened[-1]} has no END {opened[-1]}.")

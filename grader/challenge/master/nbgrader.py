@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from grader.challenge.master.cells import Markup, MasterCell, SavedCell, Test, only_hidden_tests, read_points
-from grader.challenge.master.markers import HIDDEN_TESTS, MARK_SCHEME, SOLUTION, Line, read_regions
+from grader.challenge.master.markers import HIDDEN_TESTS, MARK_SCHEME, SOLUTION, MarkedLine, read_regions
 from grader.submission.magics import plain_python
 from grader.submission.syntax import parse_any_version
 
@@ -75,7 +75,7 @@ def _number(points: object) -> object:
     return points or 0
 
 
-def _handed_out(lines: list[Line], stub: tuple[str, ...]) -> str:
+def _handed_out(lines: list[MarkedLine], stub: tuple[str, ...]) -> str:
     kept: list[str] = []
     for line in lines:
         if line.region is None:
@@ -85,7 +85,7 @@ def _handed_out(lines: list[Line], stub: tuple[str, ...]) -> str:
     return "\n".join(kept)
 
 
-def _tests(saved: SavedCell, lines: list[Line], name: str, points: float) -> list[Test]:
+def _tests(saved: SavedCell, lines: list[MarkedLine], name: str, points: float) -> list[Test]:
     """A cell's tests. With hidden lines there are two: what comes before, for no points, and the rest."""
     if _AUTOTEST.search(saved.text):
         raise saved.error(

@@ -55,7 +55,11 @@ def read(
 
 
 def _take_members(
-    connection: Connection, course: Course, context: LmsCourse, listed: Sequence[claims.Member], began: float
+    connection: Connection,
+    course: Course,
+    context: LmsCourse,
+    listed: Sequence[claims.ClassMember],
+    began: float,
 ) -> list[str]:
     """Enrols the listed students, and removes members who have left. Only a launch gives a staff role."""
     active = {user.id: user for user in listed if user.is_active and user.role}

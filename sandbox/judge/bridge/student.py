@@ -16,7 +16,7 @@ from sandbox.judge.bridge.connection import Connection
 from sandbox.judge.bridge.permissions import OverflowGuard
 from sandbox.judge.bridge.script import module_path, run_script
 from sandbox.judge.bridge.show import shorten
-from sandbox.judge.bridge.work_folder import WorkFolder, given_files, given_paths
+from sandbox.judge.bridge.work_folder import SharedFolder, given_files, given_paths
 from sandbox.judge.limits.faults import Halt
 from sandbox.judge.limits.process import Launcher, Process
 from sandbox.judge.limits.watch import Budget, disk_limit
@@ -97,7 +97,7 @@ class StudentRunner:
     def start(self) -> None:
         """Gives a new folder and process, with as much of the submission imported as will import."""
         while True:
-            self.folder = WorkFolder(self.launcher, self._files, given_paths(self.suite))
+            self.folder = SharedFolder(self.launcher, self._files, given_paths(self.suite))
             self.first_change_times = {} if self.folder_plan else self.folder.change_times()
             os.chdir(self.folder.path)
             tempfile.tempdir = str(self.folder.path)

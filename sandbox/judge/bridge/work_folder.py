@@ -43,7 +43,7 @@ def _folders(paths: Iterable[str]) -> set[str]:
     return inner | {str(parent) for folder in inner for parent in PurePosixPath(folder).parents[:-1]}
 
 
-class WorkFolder:
+class SharedFolder:
     def __init__(self, launcher: Launcher, files: dict[str, bytes], given: set[str]) -> None:
         self._given = given
         self.path = launcher.new_folder(files)
