@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from grader.lms.download_names import Lms
 from grader.lms.gradebook import Missing
-from grader.lms.naming import Lms
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from grader.cli.batch import lms_option
 from grader.errors import InputError, Rejected
 from grader.formats.escaping import visible
 from grader.formats.wording import some
+from grader.lms.download_names import Lms
 from grader.lms.downloads import Download, open_download
-from grader.lms.naming import Lms
 from grader.notices import notify
 from grader.similarity import page
 from grader.similarity.comparison import CAUTION, PAIRS, ClassComparison

@@ -12,10 +12,9 @@ from unicodedata import normalize
 
 from grader.errors import InputError
 from grader.formats.wording import some
-from grader.lms.canvas_names import canvas_labels
+from grader.lms.download_names import PARSERS, Label, Lms, canvas_labels
 from grader.lms.feedback_files import best_canvas_name
 from grader.lms.keys import slug, unique_keys
-from grader.lms.naming import PARSERS, Label, Lms
 from grader.lms.tree import Item, open_tree
 from grader.lms.unknown_download import check_plain_folder
 from grader.submission.clutter import is_clutter

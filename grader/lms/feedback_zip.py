@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from grader.errors import InputError
+from grader.lms.download_names import Lms
 from grader.lms.downloads import Entry
 from grader.lms.feedback_files import feedback_file, undated_entry
-from grader.lms.naming import Lms
 
 HOW_TO_UPLOAD: dict[Lms, str] = {
     "canvas": 'In Canvas, open the assignment and choose "Re-Upload Submissions".',

@@ -10,10 +10,10 @@ from typing import Literal, Self
 
 from grader.errors import InputError
 from grader.formats.wording import some
+from grader.lms.download_names import Lms
 from grader.lms.downloads import Entry
 from grader.lms.matching import IDENTITIES, ListedStudent, Matches, Submitter, match
-from grader.lms.names import is_named_in
-from grader.lms.naming import Lms
+from grader.lms.person_names import is_named_in
 from grader.lms.sheets import Row, Sheet, fold, read_sheet
 from grader.report import Outcome, Status
 

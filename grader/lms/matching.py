@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from grader.lms import names
-from grader.lms.naming import ANONYMOUS, Lms
+from grader.lms import person_names
+from grader.lms.download_names import ANONYMOUS, Lms
 from grader.lms.sheets import Row, fold
 
 IDENTITIES = ("SIS User ID", "SIS Login ID", "Username", "ID number", "Email address")
@@ -56,7 +56,7 @@ class _Matcher:
         self._people, self._lms = people, lms
         self._by_id = self._index(lambda person: [person.lms_id])
         self._by_alias = self._index(self._aliases)
-        self._by_letters = self._index(lambda person: [names.letters(person.name)])
+        self._by_letters = self._index(lambda person: [person_names.letters(person.name)])
         self._matches = Matches()
 
     def match(self, submitters: Sequence[Submitter]) -> Matches:
@@ -71,7 +71,7 @@ class _Matcher:
         # A row with the name of someone whose id is unknown may be theirs. If no id fits, the file is wrong.
         for who in submitters if matches.claimed else ():
             if who.student not in matches.sure:
-                matches.claimed.update(self._by_letters.get(names.letters(who.name), ()))
+                matches.claimed.update(self._by_letters.get(person_names.letters(who.name), ()))
         claims = Counter(person for people in matches.sure.values() for person in people)
         for student, people in list(matches.sure.items()):
             if shared := [person for person in people if claims[person] > 1]:
@@ -102,11 +102,13 @@ class _Matcher:
         individuals = [
             who
             for who, people in found
-            if people and who not in mismatched and not names.is_first_name_first(who.name, people[0].name)
+            if people
+            and who not in mismatched
+            and not person_names.is_first_name_first(who.name, people[0].name)
         ]
         is_group_work = len(mismatched - misplaced) > len(individuals) + len(misplaced)
         for who, people in found:
-            is_group = who not in misplaced and (is_group_work or names.sounds_like_a_group(who.name))
+            is_group = who not in misplaced and (is_group_work or person_names.sounds_like_a_group(who.name))
             if who in mismatched and not is_group:
                 self._doubt(who, people)
             elif people:
@@ -131,7 +133,7 @@ class _Matcher:
         teams = self._teams(mismatched if 2 * len(mismatched) >= len(submitters) else [])
         for who in submitters:
             people = self._by_id.get(who.lms_id or "", [])
-            if members := teams.get(names.moodle_group(who.name)):
+            if members := teams.get(person_names.moodle_group(who.name)):
                 self._accept(who, members, team=True)
             elif self._is_participant(who):
                 self._accept(who, people)
@@ -142,33 +144,33 @@ class _Matcher:
 
     def _teams(self, mismatched: Sequence[Submitter]) -> dict[str, list[ListedStudent]]:
         """Members by group. The header may be translated, so the column is the one that names the folders."""
-        wanted = {names.moodle_group(who.name) for who in mismatched} - {""}
+        wanted = {person_names.moodle_group(who.name) for who in mismatched} - {""}
         columns = map(self._by_group, self._people[0].group_columns)
         best = max(columns, key=lambda column: len(wanted & column.keys()), default={})
         return best if wanted & best.keys() or self._people[0].row["Group"] else {}
 
     def _by_group(self, column: int) -> dict[str, list[ListedStudent]]:
-        return self._index(lambda person: [names.moodle_group(person.row[column])])
+        return self._index(lambda person: [person_names.moodle_group(person.row[column])])
 
     def _is_participant(self, who: Submitter) -> bool:
         people = self._by_id.get(who.lms_id or "")
         return bool(people and self._agrees(who, people[0]))
 
     def _agrees(self, who: Submitter, person: ListedStudent) -> bool:
-        if not who.name or names.is_same_person(who.name, person.name):
+        if not who.name or person_names.is_same_person(who.name, person.name):
             return True
         # Marked anonymously, everyone is "Participant", as their identifier says.
         identifier = (person.row["Identifier"] or person.row[0]).rstrip("0123456789 ")
-        return self._lms == "moodle" and names.is_same_person(who.name, identifier)
+        return self._lms == "moodle" and person_names.is_same_person(who.name, identifier)
 
     def _may_be(self, who: Submitter, person: ListedStudent) -> bool:
         """Whether two systems' names may be one person's. A partial match loses to a full one elsewhere."""
-        return names.share_a_word(who.name, person.name) and (
-            names.is_same_person(who.name, person.name) or not self._is_in_class(who)
+        return person_names.share_a_word(who.name, person.name) and (
+            person_names.is_same_person(who.name, person.name) or not self._is_in_class(who)
         )
 
     def _is_in_class(self, who: Submitter) -> bool:
-        return names.letters(who.name) in self._by_letters
+        return person_names.letters(who.name) in self._by_letters
 
     def _accept(self, who: Submitter, people: list[ListedStudent], team: bool = False) -> None:
         self._matches.claimed.update(people)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from grader.errors import InputError
 from grader.formats.wording import some
-from grader.lms.naming import PARSERS
+from grader.lms.download_names import PARSERS
 
 _TIME = re.compile(r"20\d\d[-_.]?[01]\d[-_.]?[0-3]\d[-_ T]{0,3}[0-2]\d[-_.:h]?[0-5]\d")
 _AFTER_ID = re.compile(r"(?<=\d{3}[-_ ])")
