@@ -12,6 +12,7 @@ import click
 
 from grader.challenge import catalog
 from grader.cli.options import sandbox_option, seed_option, warm_pool
+from grader.cli.output import text_or_json_option
 from grader.cli.suggest import why_not_searched, write_inputs
 from grader.errors import ChallengeError
 from grader.notices import notify
@@ -78,9 +79,7 @@ def new_command(
     "--mutate", is_flag=True, help="Also show the small changes to the reference that go unnoticed."
 )
 @click.option("--strict", is_flag=True, help="Exit with 1 on a warning too.")
-@click.option(
-    "--format", "format_name", type=click.Choice(["text", "json"]), default="text", show_default=True
-)
+@text_or_json_option
 @click.option(
     "--jobs", type=click.IntRange(1), help=f"Sandboxes at once. Default: one a core, up to {_MOST_JOBS}."
 )

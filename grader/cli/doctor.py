@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from grader import __version__
+from grader.cli.output import text_or_json_option
 from grader.notices import notify
 from sandbox.host.box import Backend
 from sandbox.host.image import base_image, image_tag
@@ -16,9 +17,7 @@ from sandbox.protocol import SandboxError
 
 
 @click.command("doctor")
-@click.option(
-    "--format", "format_name", type=click.Choice(["text", "json"]), default="text", show_default=True
-)
+@text_or_json_option
 def doctor_command(format_name: str) -> None:
     """Start each sandbox, run its self-test and show what it enforces. Exits with 3 if neither works."""
     backends = {"docker": _examine("docker"), "native": _examine("native")}

@@ -1,7 +1,8 @@
-"""How `grade`, `check` and `submit` give their report: on standard output, in files and as an exit code."""
+"""How commands give their result: on standard output, in files and as an exit code."""
 
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,9 +25,9 @@ def _report_files(ctx: click.Context, param: click.Parameter, values: tuple[str,
     return [(name, Path(path)) for name, path in pairs]
 
 
-format_option = click.option(
-    "--format", "format_name", type=click.Choice(FORMATS), default="text", show_default=True
-)
+_format_option = partial(click.option, "--format", "format_name", default="text", show_default=True)
+format_option = _format_option(type=click.Choice(FORMATS))
+text_or_json_option = _format_option(type=click.Choice(["text", "json"]))
 report_option = click.option(
     "--report",
     "files",

@@ -9,6 +9,7 @@ import click
 from grader.batch.folder import SIMILAR
 from grader.challenge.model import Challenge, load_challenge
 from grader.cli.batch import lms_option
+from grader.cli.output import text_or_json_option
 from grader.errors import InputError, Rejected
 from grader.formats.escaping import visible
 from grader.formats.wording import some
@@ -25,9 +26,7 @@ _PRINTED = 20
 @click.command("similar")
 @click.argument("challenge")
 @click.argument("submissions", type=click.Path(exists=True, path_type=Path))
-@click.option(
-    "--format", "format_name", type=click.Choice(["text", "json"]), default="text", show_default=True
-)
+@text_or_json_option
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
