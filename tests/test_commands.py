@@ -18,6 +18,14 @@ def test_list_is_in_teaching_order_with_your_own_last(cli, tmp_path):
     assert [line.split()[0] for line in cli("list").stdout.splitlines()] == [*TRACK.split(), "a-first"]
 
 
+def test_list_in_a_course_folder_sets_its_challenges_apart(cli):
+    assert cli("course", "new", ".", "--challenge", "roc-auc").returncode == 0
+    done = cli("list")
+    others = TRACK.replace("roc-auc", "").split()
+    assert [line.split()[0] for line in done.stdout.splitlines()] == ["roc-auc", *others]
+    assert done.stderr.startswith("In this course:")
+
+
 def test_show_prints_the_prompt(cli):
     assert cli("show", "alert-report").stdout == (ROOT / "challenges/alert-report/prompt.md").read_text()
 

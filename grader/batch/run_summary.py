@@ -58,7 +58,8 @@ class RunSummary:
     def _figures(self) -> Iterator[str]:
         summary, graded_now = self.tally.summary, self.tally.graded_now
         students = len(summary.rows)
-        line = f"{summary.title}: {wording.count(students, 'student')}"
+        colon = "" if summary.title.endswith(("?", "!", ".", ":")) else ":"
+        line = f"{summary.title}{colon} {wording.count(students, 'student')}"
         if graded_now < students:
             line += f", {graded_now} graded now and {students - graded_now} earlier"
         late = sum(row.late for row in summary.rows)

@@ -1,6 +1,7 @@
 """grader list, grader show"""
 
 import sys
+from pathlib import Path
 
 import click
 
@@ -11,9 +12,22 @@ from grader.notices import notify
 
 @click.command("list")
 def list_command() -> None:
-    """List the challenges in ./challenges and the bundled ones, in teaching order."""
+    """List the challenges in ./challenges and the bundled ones, in teaching order.
+
+    In a course folder, the course's own come first.
+    """
+    found = catalog.available()
+    if Path("course.toml").is_file():
+        notify("In this course:")
+        _list({name: folder for name, folder in found.items() if folder.parent != catalog.BUNDLED})
+        notify("\nBundled, and not in this course:")
+        found = {name: folder for name, folder in found.items() if folder.parent == catalog.BUNDLED}
+    _list(found)
+
+
+def _list(folders: dict[str, Path]) -> None:
     rows = []
-    for name, folder in catalog.available().items():
+    for name, folder in folders.items():
         try:
             settings = catalog.read_toml(folder / catalog.CONFIG_FILE)
         except ChallengeError as error:
