@@ -3,8 +3,9 @@
 Python's own `hash` makes them, so they can be compared only within one process.
 """
 
+import ast
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -36,6 +37,10 @@ class Fingerprints:
     """Hashes of the normal form. One for part of a statement covers no line."""
     text: dict[int, Sequence[Line]] = field(default_factory=dict)
     """Hashes of each line as it was written, with its names and comments."""
+    outlines: set[int] = field(default_factory=set)
+    """Hashes of each top-level function, class or loop as it was written, but for names and values."""
+    leftovers: set[int] = field(default_factory=set)
+    """Hashes of the statements that the normal form does without, such as a needless `continue`."""
 
 
 def pieces_of(submission: Submission) -> list[Piece]:
@@ -84,12 +89,31 @@ class Fingerprinter:
             statements = normal_form(trees, self._fixed)
             simplify(statements)
             structure = _Structure(statements, own).found
+            found.leftovers = self._leftovers(trees, own - {kept.lines[0] for kept in walk(statements)})
         except RecursionError:
             trees, structure = {}, {}
         # Code that cannot be parsed has only its text to go by.
         structure |= {hash((key,)): lines for key, lines in found.text.items() if lines[0][0] not in trees}
         found.structure = {key: lines for key, lines in structure.items() if key not in self._given.structure}
+        compound = (top for tree in trees.values() for top in tree.body if hasattr(top, "body"))
+        found.outlines = {hash((self._place(top), _outline(top))) for top in compound} - self._given.outlines
         return found
+
+    def _leftovers(self, trees: Mapping[int, ast.Module], lines: set[Line]) -> set[int]:
+        """Hashes the statements that start on `lines` by their outline, their function and their number."""
+        counts = Counter(
+            (self._place(top), type(node) if hasattr(node, "body") else _outline(node))
+            for index, tree in trees.items()
+            for top in tree.body
+            for node in ast.walk(top)
+            if isinstance(node, ast.stmt) and (index, node.lineno) in lines
+        )
+        return {hash((kind, n)) for kind, times in counts.items() for n in range(min(times, _MAX_REPEATS))}
+
+    def _place(self, top: ast.stmt) -> str:
+        """The name of a function or class, if the task prescribes it."""
+        name = getattr(top, "name", "")
+        return name if name in self._fixed else ""
 
 
 class _Structure:
@@ -139,6 +163,10 @@ def _hash_term(term: Term, variables: Mapping[Variable, int], parts: list[int]) 
     operands = [_hash_term(operand, variables, parts) for operand in term[1:]]
     parts.append(hash((term[0], *(sorted(operands) if term[0] in UNORDERED else operands))))
     return parts[-1]
+
+
+def _outline(node: ast.AST) -> int:
+    return hash(tuple(map(type, ast.walk(node))))
 
 
 def _hash_line(line: str) -> int:

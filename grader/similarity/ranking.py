@@ -17,7 +17,11 @@ _UNSEEN_CLASSMATES = 10
 """Added to the class's size: in a class of three, what two share is not yet common."""
 _FEW_LINES = 25
 """The fingerprints of about five lines. So little can be equal by chance in a class of any size."""
-_MOST_FOR_WHOLE = 20
+_MOST_FOR_WHOLE = 60
+_PER_LEFTOVER = 10
+"""A leftover counts as a statement does, which has about this many fingerprints."""
+_SECOND_HAND = 0.7
+"""What is left of a pair's score if each of the two has a closer match, which may explain this one."""
 _AS_ALIKE = 0.9
 
 Keys = NDArray[np.int64]
@@ -41,13 +45,15 @@ class _Group(NamedTuple):
 class Ranking:
     def __init__(self, submissions: Iterable[tuple[str, Fingerprints]]) -> None:
         kept = sorted(
-            (student, _keys(found.structure), _keys([*found.text, *_whole(found)]))
+            (student, _keys(found.structure), _extras(found), _keys(found.leftovers))
             for student, found in submissions
         )
-        self.students = [student for student, _, _ in kept]
-        self._structure = _Index([keys for _, keys, _ in kept])
-        self._extras = _Index([keys for _, _, keys in kept])
-        """Text and whole-program hashes. They can only raise a score, being the easiest to change."""
+        self.students = [student for student, *_ in kept]
+        self._structure = _Index([keys for _, keys, _, _ in kept])
+        self._extras = _Index([keys for _, _, keys, _ in kept])
+        """They can only raise a score, being the easiest to change."""
+        self._leftovers = _Index([keys for *_, keys in kept])
+        self._closest = np.array([self._with_all(a)[1].max() for a in range(len(kept))])
 
     @property
     def ordinary(self) -> int:
@@ -81,7 +87,7 @@ class Ranking:
             if (current := self._best_for(a, listed[a])) != candidates[0]:
                 heapq.heapreplace(candidates, current)
                 continue
-            with_a, with_b = (self._structure.shared_with(n) + self._extras.shared_with(n) for n in (a, b))
+            with_a, with_b = self._with_all(a)[0], self._with_all(b)[0]
             group = _Group(np.flatnonzero(np.minimum(with_a, with_b) >= _AS_ALIKE * with_a[b]), with_a[b])
             for member in group.members:
                 listed[member].append(group)
@@ -99,10 +105,22 @@ class Ranking:
 
     def _with_later(self, a: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The weight that it shares with each submission, and its score with each later one."""
-        totals, extra = self._structure.totals, self._extras.shared_with(a)
+        shared, scores = self._with_all(a)
+        scores[scores < np.minimum(self._closest[a], self._closest)] *= _SECOND_HAND
+        scores[:a] = 0
+        return shared, scores.round(4)
+
+    def _with_all(self, a: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The weight that it shares with each submission, and how alike it is to each other one."""
+        # A copy tends to keep its source's leftovers, whatever it adds. So they count for a pair if both
+        # have them, and against it only if each has some of its own.
+        kept, leftovers = self._leftovers.shared_with(a), self._leftovers.totals
+        lost = np.minimum(leftovers[a], leftovers) - kept
+        kept, lost = (np.minimum(_PER_LEFTOVER * weight, _ENOUGH) for weight in (kept, lost))
+        totals, extra = self._structure.totals, self._extras.shared_with(a) + kept
         shared = self._structure.shared_with(a) + extra
-        scores = (shared / (np.sqrt(totals[a] * totals) + extra + _ENOUGH)).round(4)
-        scores[: a + 1] = 0
+        scores = shared / (np.sqrt(totals[a] * totals) + extra + lost + _ENOUGH)
+        scores[a] = 0
         return shared, scores
 
 
@@ -136,10 +154,10 @@ class _Index:
         return dict(zip(found, self._counts[np.searchsorted(self._keys, _keys(found))].tolist(), strict=True))
 
 
-def _whole(found: Fingerprints) -> list[int]:
-    """Fingerprints of the whole, more for longer code, since usual parts can make a rare whole."""
-    whole = hash(frozenset(found.structure))
-    return [hash((whole, n)) for n in range(min(len(found.structure) // 3, _MOST_FOR_WHOLE))]
+def _extras(found: Fingerprints) -> Keys:
+    """Its text, its outlines and its whole, which counts many times, since usual parts make a rare whole."""
+    whole, times = hash(frozenset(found.structure)), min(len(found.structure), _MOST_FOR_WHOLE)
+    return _keys([*found.text, *found.outlines, *(hash((whole, n)) for n in range(times))])
 
 
 def _keys(found: Collection[int]) -> Keys:

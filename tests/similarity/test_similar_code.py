@@ -124,7 +124,7 @@ def test_a_disguised_copy_outranks_equal_code_that_many_wrote(compare):
     copied, usual = found.pairs[:2]
     assert (copied.a, copied.b, copied.others) == ("first", "second", ())
     assert (usual.a, usual.b, len(usual.others)) == ("usual0", "usual1", 6)
-    assert copied.score > 0.75 > 0.4 > usual.score
+    assert copied.score > 0.75 > 0.5 > usual.score
     assert list(found.notes()) == []
     assert (
         compare(dict(reversed((work | {"first": ORIGINAL, "second": DISGUISED}).items()))).pairs
@@ -145,6 +145,35 @@ def test_the_same_names_and_comments_add_to_the_score(compare):
     renamed = ORIGINAL.replace("row", "line").replace("widest", "largest")
     scores = {(a, b): score for a, b, score, _ in compare({"a": ORIGINAL, "b": ORIGINAL, "c": renamed}).pairs}
     assert scores["a", "b"] > scores["a", "c"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        USUAL.replace("(x)\n", "(x)\n        else:\n            continue\n"),
+        USUAL.replace("    out = []", "    found = 0\n    out = []"),
+        USUAL.replace("x > b", "b < x"),
+    ],
+    ids=["needless continue", "unused variable", "order of operands"],
+)
+def test_among_equal_solutions_a_renamed_copy_is_paired_with_its_source(compare, source):
+    work = {f"usual{n}": USUAL.replace("out", f"out{n}").replace("x", f"x{n}") for n in range(5)}
+    work |= {f"own{n}": own_work(n) for n in range(30)}
+    copy = source.replace("out", "kept").replace("x", "item").replace("found", "seen")
+    ranking = compare(work | {"y_source": source, "z_copy": copy}).ranking
+    assert [pair[:2] for pair in ranking.every_pair(100) if pair[0] in ("usual0", "y_source")][0] == (
+        "y_source",
+        "z_copy",
+    )
+
+
+def test_two_copies_rank_below_their_pairs_with_the_source_but_equal_copies_all_rank_alike(compare):
+    work = {f"own{n}": own_work(n) for n in range(30)}
+    copies = {"b": ORIGINAL.replace("total", "acc"), "c": ORIGINAL.replace("seen", "kept")}
+    first, second, last = compare(work | {"a": ORIGINAL} | copies).ranking.every_pair(3)
+    assert last[:2] == ("b", "c") and 0.5 < last[2] < 0.75 < second[2] <= first[2]
+    equal = compare(work | dict.fromkeys("abc", ORIGINAL)).ranking.every_pair(3)
+    assert len({score for _, _, score in equal}) == 1 and equal[0][2] > first[2]
 
 
 def test_a_notebook_matches_a_file_and_broken_code_matches_by_its_text(compare):
