@@ -9,7 +9,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from hashlib import sha256
-from math import inf
 from threading import RLock
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -89,8 +88,8 @@ class LogEntry(NamedTuple):
     at: float
 
     @property
-    def subject(self) -> tuple[str, ...]:
-        return self.kind, self.question, self.student, self.work
+    def subject(self) -> tuple[Kind, str, str]:
+        return self.kind, self.question, self.student
 
 
 class Log(Protocol):
@@ -145,18 +144,39 @@ class Markbook:
                     return [entry.number for entry in entries]
 
     def undone(self, numbers: Sequence[int], who: str) -> Iterator[Change]:
-        """The changes that take back these marks or rubrics of `who`. Raises Conflict."""
-        wanted = {e.subject: e for n in numbers for e in self.entries[max(n - 1, 0) : max(n, 0)]}
-        students = {e.subject[:3]: e.number for e in wanted.values()}
-        before: dict[tuple[str, ...], str] = {}
-        for other in self.entries:
-            if other.number >= students.get(other.subject[:3], inf) and other.who != who:
-                raise Conflict(f"{other.who} has changed that since, so it was not undone.")
-            if other.subject in wanted and other.number < wanted[other.subject].number:
-                before[other.subject] = other.value
-        for entry in (entry for entry in wanted.values() if entry.kind in ("mark", "rubric")):
-            value = json.loads(before.get(entry.subject, "null"))
-            yield Change(entry.kind, entry.question, value, entry.student, entry.work)
+        """The changes that take back one action of `who`, which made these entries.
+
+        Raises Conflict unless all that it changed is as it left it. `who` may have another tab open.
+        """
+        made = [e for n in numbers for e in self.entries[max(n - 1, 0) : max(n, 0)]]
+        histories: dict[tuple[Kind, str, str], list[LogEntry]] = {
+            e.subject: [] for e in made if e.kind in ("mark", "rubric")
+        }
+        for entry in self.entries:
+            histories.get(entry.subject, []).append(entry)
+        first, last = min(numbers, default=0), max(numbers, default=0)
+        for (kind, question, student), history in histories.items():
+            before, after, now = (_values(history, number) for number in (first - 1, last, len(self.entries)))
+            if now != after or any(first <= e.number <= last and e.who != who for e in history):
+                raise Conflict(f"{history[-1].who} has changed that since, so it was not undone.")
+            if kind == "rubric":
+                self._check_unused(question, kept={item["id"] for item in before.get("", ())})
+                yield Change(kind, question, before.get("", ()))
+                continue
+            yield from (Change(kind, question, None, student, work) for work in now if work not in before)
+            # The latest mark on an answer holds, so all the marks on it go back in their order.
+            answers = [mark["answer"][0] for work, mark in before.items() if mark != now.get(work)]
+            for work, mark in before.items():
+                if mark["answer"][0] in answers:
+                    yield Change(kind, question, mark, student, work)
+
+    def _check_unused(self, question: str, kept: set[str]) -> None:
+        """Raises Conflict if a mark uses an item of the rubric other than those in `kept`."""
+        for student in self.students:
+            for entry, assessment in self.marks(question, student):
+                for item in self.chosen(question, assessment):
+                    if item.id not in kept:
+                        raise Conflict(f"{entry.who} has used {item.text!r} since, so it was not undone.")
 
     def rubric(self, challenge: Challenge, question: str) -> tuple[int, list[RubricItem]]:
         """A question's rubric, after the number of its entry: 0 while it is still the challenge's own."""
@@ -255,6 +275,16 @@ class Markbook:
             self.released = self.released | {question} if value else self.released - {question}
         elif entry.kind in ("request", "reply"):
             self._threads[key] = [*self.thread(*key), entry]
+
+
+def _values(history: Sequence[LogEntry], number: int) -> dict[str, Any]:
+    """One subject's value for each work, as of the entry with that number. The latest is last."""
+    values: dict[str, Any] = {}
+    for entry in (entry for entry in history if entry.number <= number):
+        values.pop(entry.work, None)
+        if (value := json.loads(entry.value)) is not None:
+            values[entry.work] = value
+    return values
 
 
 def markable(blank: Report) -> list[Question]:

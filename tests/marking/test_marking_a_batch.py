@@ -126,6 +126,34 @@ def test_undo_goes_back_step_by_step_through_marks_and_the_rubric(batch):
         assert mara.open("essay", "bob").points == "Not marked" and len(mara.rubric["items"]) == 3
 
 
+@pytest.mark.parametrize("changed", ["mark", "rubric"])
+def test_undo_never_takes_back_what_the_same_marker_did_in_another_tab(batch, changed):
+    def change(tab, points):
+        if changed == "mark":
+            return tab.open("essay", "ada").do("give", points=points, instead=True)
+        rubric = tab.open("essay", "ada").rubric
+        return tab.do("rubric", version=rubric["version"], items=[rubric["items"][0] | {"points": points}])
+
+    with batch.marking() as first:
+        first.open("essay", "ada").press(1)
+        second = Person(first.screens)
+        change(first, 1), change(second, 3)
+        with pytest.raises(Conflict, match="mara has changed"):
+            first.do("undo", entries=first.undos[-1])
+        assert first.send().points == "3 of 4"
+        assert [second.undo().points, first.undo().points] == ["1 of 4", "2 of 4"]
+
+
+def test_undo_keeps_a_rubric_item_that_has_been_used_since(batch):
+    with batch.marking() as mara:
+        rubric = mara.open("essay", "ada").rubric
+        mara.do("rubric", version=0, items=[*rubric["items"], {"text": "New", "points": 3}])
+        omar = Person(mara.screens, "omar").open("essay", "cy").press(4)
+        with pytest.raises(Conflict, match="omar has used"):
+            mara.undo()
+        assert omar.send().points == "3 of 4"
+
+
 def test_marks_outlive_a_regrade_and_follow_only_an_unchanged_answer(batch):
     with batch.marking() as mara:
         mara.open("essay", "ada").press(1, 2).open("essay", "cy").press(3)
