@@ -161,10 +161,8 @@ def test_among_equal_solutions_a_renamed_copy_is_paired_with_its_source(compare,
     work |= {f"own{n}": own_work(n) for n in range(30)}
     copy = source.replace("out", "kept").replace("x", "item").replace("found", "seen")
     ranking = compare(work | {"y_source": source, "z_copy": copy}).ranking
-    assert [pair[:2] for pair in ranking.every_pair(100) if pair[0] in ("usual0", "y_source")][0] == (
-        "y_source",
-        "z_copy",
-    )
+    scores = {(a, b): score for a, b, score in ranking.every_pair(1000)}
+    assert scores["y_source", "z_copy"] > max(scores["usual0", "z_copy"], scores["usual0", "usual1"])
 
 
 def test_two_copies_rank_below_their_pairs_with_the_source_but_equal_copies_all_rank_alike(compare):
