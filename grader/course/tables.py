@@ -14,7 +14,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0006"
+REVISION = "0007"
 """The newest migration."""
 metadata = MetaData()
 
@@ -178,6 +178,7 @@ lti_contexts = Table(
     ),
     *(Column(name, Text, nullable=False) for name in ("asked_by", "members_url", "columns_url", "fault")),
     Column("connected", Boolean, nullable=False),
+    Column("settled", Boolean, nullable=False),
     Column("next_read", Double, nullable=False),
     Column("revision", Integer, nullable=False),
 )

@@ -44,7 +44,7 @@ class Platform(Settings):
     other_urls: list[Address] = Field(default_factory=list)
     """Further hosts of the platform's pages and services."""
     context_ids: list[str] | None = None
-    """The only LMS courses to serve. If empty, those that an instructor connects; if None, the first too."""
+    """The only LMS courses to serve. If empty, those that an instructor connects; if None, a launch may."""
 
     @property
     def key(self) -> tuple[str, str]:

@@ -47,10 +47,10 @@ def change_course(request: Request, person: Instructor, fields: Fields) -> Respo
         for context in (each for each in contexts.find(connection) if str(each.id) == fields.get("id")):
             if "disconnect" in fields:
                 contexts.disconnect(connection, context, person.label)
-            elif context.connected:
-                contexts.change(connection, context, next_read=time.time())
             elif "connect" in fields:
                 contexts.connect(connection, context, person.label)
+            elif context.connected:
+                contexts.change(connection, context, next_read=time.time())
     return _changed(request)
 
 

@@ -63,7 +63,7 @@ class LtiService:
         return self._gradebooks.get(str(context.id), (context.revision, finals), read)
 
     def problems(self) -> list[str]:
-        """What could not be read or sent, for the class page."""
+        """What could not be read or sent, or waits for an instructor, for the class page."""
         said = []
         for context, _ in self._served():
             _, waiting, failed = self.gradebook(context)
@@ -76,6 +76,11 @@ class LtiService:
                     f"{count(len(unsent), 'grade')} could not be sent to {context.label}. Trying goes on."
                 )
                 said.append("\n".join([heading, *faults]))
+            if not context.settled:
+                said.append(
+                    f"Students are signing in from {context.label}. "
+                    "On the page LMS, connect it if it is yours, and disconnect it if not."
+                )
             if context.fault:
                 said.append(f"The class list of {context.label}:\n{context.fault}")
         return said

@@ -36,8 +36,16 @@ class Course(Served):
         self.lms = Lms(tool=self.url)
         self.configure()
         self.teacher = self.lms.enrol("teacher@example.edu", ["Instructor"], "Teacher")
+        self.lms.launch(self.teacher, "free")
+        self.connect()
         self.staff, _ = self.lms.launch(self.teacher, "free")
         return self
+
+    def connect(self, button="connect"):
+        """Presses a button for the newest LMS course, as an instructor with a personal link."""
+        browser = self.instructor().signed_in()
+        id = re.findall(r'name="id" value="(\d+)"', browser.get(f"{self.url}/class/lms").text)[-1]
+        self.post("/class/lms/course", browser, id=id, **{button: ""})
 
     def configure(self, more="", **rules):
         top = f'url = "{self.url}"\nsubmissions_per_minute = 1000\n{self.lms.settings}{more}'
@@ -242,6 +250,44 @@ def test_another_class_is_not_connected_by_launching_first(course, lms, other, a
         other.enrol(email)
     browser, landed = other.launch(other.enrol(roles=["Instructor"]), "free")
     assert (landed.status_code, course.who(browser)) == (403, None) and "not connected" in landed.text
+
+
+NO_LIST = {"https://purl.imsglobal.org/spec/lti-nrps/claim/namesroleservice": {}}
+
+
+@pytest.mark.parametrize("claims", [{}, NO_LIST], ids=["a list of one of ours", "no list"])
+def test_without_evidence_only_learners_get_in_until_an_instructor_connects(course, lms, other, claims):
+    course.configure(other.settings)
+    user, absent = course.student(), course.student()
+    account, teacher = other.enrol(f"{user.id}@example.edu"), other.enrol(roles=["Instructor"])
+    for someone in (user, absent):
+        someone.submit("free", RIGHT)
+
+    def teacher_is_refused():
+        launched = [other.launch(teacher, "free", choosing=each, **claims) for each in (False, True)]
+        return all(not course.who(browser) and "presses Connect" in page.text for browser, page in launched)
+
+    assert teacher_is_refused()
+    unasked = other.enrol(f"{absent.id}@example.edu")
+    assert course.who(other.launch(account, "free", **claims)[0]) == f"Name of {user.id}"
+    eventually(lambda: other.grades("free", account) == [10] and "/ours/columns" in other.requests)
+    assert teacher_is_refused() and "Students are signing in from" in course.page("/class")
+    assert other.launch(account, "free", "second", **claims)[1].status_code == 403
+    assert other.grades("free", unasked) == []
+    id = re.findall(r'name="id" value="(\d+)"', course.page("/class/lms"))[-2]
+    course.post("/class/lms/course", id=id, connect="")
+    assert other.launch(teacher)[1].url == f"{course.url}/class"
+    eventually(lambda: other.grades("free", unasked) == [10])
+    course.post("/class/lms/course", id=id, disconnect="")
+    assert other.launch(account, "free", **claims)[1].status_code == 403
+
+
+def test_a_class_list_that_is_the_roster_connects_its_course(course, lms, other):
+    course.configure(other.settings)
+    for id in course.ids[:25]:
+        other.enrol(f"{id}@example.edu")
+    assert other.launch(other.enrol(roles=["Instructor"]))[1].url == f"{course.url}/class"
+    course.connect("disconnect")
 
 
 def test_one_person_is_never_taken_for_another(course, lms, other):
@@ -473,11 +519,7 @@ def test_a_registration_link_works_once_and_for_its_own_lms(course, lms, other, 
 
     teacher = other.enrol(roles=["Instructor"])
     assert other.launch(teacher)[1].status_code == 403  # Any teacher there could be the first.
-    course.post(
-        "/class/lms/course",
-        id=re.findall(r'name="id" value="(\d+)"', course.page("/class/lms"))[-1],
-        connect="",
-    )
+    course.connect()
     browser, landed = other.launch(teacher)
     assert landed.url == f"{course.url}/class"
     course.post("/class/lms/remove", issuer=other.url, client_id="tool")

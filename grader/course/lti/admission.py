@@ -7,6 +7,7 @@ from grader.course.access import Person
 from grader.course.database import Database
 from grader.course.folder import Course
 from grader.course.lti import contexts, people
+from grader.course.lti.contexts import Trust
 from grader.course.lti.people import Accounts, Membership, NotAdmitted
 from grader.lti.calls import CallFailed
 from grader.lti.claims import Launch
@@ -27,15 +28,16 @@ def admit(
     if not (role := launch.role):
         raise NotAdmitted("You are not a student or a teacher in that LMS course.")
     with database.reading() as connection:
-        is_first = contexts.awaits_first(connection, platform)
-    may_be_first = is_first and not _may_be_another_class(course, services, platform, launch)
+        decides = contexts.launch_decides(connection, platform, launch)
+    trust = _trust(course, services, platform, launch) if decides else "nobody"
     with database.writing() as connection:
-        context = contexts.of_launch(connection, platform, launch, may_be_first=may_be_first)
+        context = contexts.of_launch(connection, platform, launch, trust)
     with database.writing() as connection:
-        if not context or not contexts.find(connection, id=context.id, connected=True):
+        needs = {"connected": True} if role == "student" else {"connected": True, "settled": True}
+        if not context or not contexts.find(connection, id=context.id, **needs):
             raise NotAdmitted(
-                f"That LMS course (id {launch.context.id}) is not connected to this one. "
-                "To connect it, an instructor signs in here with their personal link, and opens the page LMS."
+                f"That LMS course (id {launch.context.id}) is not connected to this one yet. An instructor "
+                "signs in here with their personal link, opens the page LMS, and presses Connect."
             )
         accounts = Accounts(connection, course, platform.issuer)
         person = accounts.student(launch) if role == "student" else accounts.staff(launch, role)
@@ -52,14 +54,22 @@ def admit(
     return Admitted(person, not stayed)
 
 
-def _may_be_another_class(course: Course, services: Services, platform: Platform, launch: Launch) -> bool:
-    """Whether its class list cannot be read, or shares with roster.csv under half of the shorter one."""
-    ours = people.listed_by_email(course).keys()
+def _trust(course: Course, services: Services, platform: Platform, launch: Launch) -> Trust:
+    """How far to trust an LMS course that nobody has named, going by its class list and roster.csv.
+
+    Any course may have a tool that is installed for the whole site. With no evidence either way, a learner
+    still gets in, since they see only their own work, and a teacher does not.
+    """
+    unknown: Trust = "learners" if launch.role == "student" else "nobody"
+    ours = people.listed_by_email(course)
     if not ours or not (url := launch.roster.context_memberships_url):
-        return False
+        return unknown
     try:
         members = services.members(platform, url)
     except CallFailed:
-        return True
+        return "nobody"
     theirs = {people.lower_email(user.email) for user in members if user.role == "student" and user.email}
-    return 2 * len(ours & theirs) < min(len(ours), len(theirs))
+    shared, students = len(ours.keys() & theirs), len(set().union(*ours.values()))
+    if 2 * shared >= max(students, len(theirs)):
+        return "everyone"
+    return unknown if 2 * shared >= min(students, len(theirs)) else "nobody"

@@ -39,7 +39,7 @@ def read(
         for now in contexts.find(connection, id=context.id, connected=True):
             remarks = list(dict.fromkeys(f"It could not all be read. {failure}" for failure in failures))
             # A course has a teacher at least, so an empty list is the LMS's mistake.
-            remarks += _take_members(connection, course, context, members, began) if members else []
+            remarks += _take_members(connection, course, now, members, began) if members else []
             if items is not None:
                 _take_columns(connection, context, items)
             done = not passing and now.next_read == context.next_read
@@ -73,7 +73,8 @@ def _take_members(
         elif member.launched < began and (member.listed or member.role == "student"):
             people.remove(connection, context.id, [member])
     accounts, known = Accounts(connection, course, context.issuer), people.members(connection, context.id)
-    for user in active.values():
+    # Until the LMS course is known to be ours, it gets no grade of a student who did not come from it.
+    for user in active.values() if context.settled else ():
         if user.role == "student" and user.id not in known:
             try:
                 people.put(

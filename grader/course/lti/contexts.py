@@ -1,7 +1,7 @@
 """Stores the LMS courses that have launched, which LTI calls contexts. Only a connected one gets anything."""
 
 import time
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select, update
 
@@ -11,6 +11,9 @@ from grader.course.lti import people
 from grader.course.tables import lti_columns, lti_contexts, lti_scores
 from grader.lti.claims import Launch
 from grader.lti.platform import Platform
+
+Trust = Literal["nobody", "learners", "everyone"]
+"""Whom an LMS course may sign in."""
 
 
 class LmsCourse(NamedTuple):
@@ -27,6 +30,8 @@ class LmsCourse(NamedTuple):
     fault: str
     """What went wrong when its class list was last read."""
     connected: bool
+    settled: bool
+    """Whether it is known to be ours, or not ours. Until then, being connected admits only its learners."""
     next_read: float
     revision: int
     """Rises with each change to its members, columns or scores."""
@@ -51,24 +56,24 @@ def served(connection: Connection, course: Course) -> list[tuple[LmsCourse, Plat
     return [(each, at) for each in find(connection, connected=True) if (at := each.platform(course))]
 
 
-def awaits_first(connection: Connection, platform: Platform) -> bool:
-    """Whether the platform names no LMS course, and none of its courses has launched yet."""
-    whose = {"issuer": platform.issuer, "client_id": platform.client_id}
-    return platform.context_ids is None and not find(connection, **whose)
+def launch_decides(connection: Connection, platform: Platform, launch: Launch) -> bool:
+    """Whether this launch may connect its LMS course: nothing has said which is ours, and none came first."""
+    for each in find(connection, issuer=platform.issuer, client_id=platform.client_id):
+        is_its_own = (each.deployment, each.lms_id) == (launch.deployment, launch.context.id)
+        if each.settled or (each.connected and (launch.role == "student" or not is_its_own)):
+            return False
+    return platform.context_ids is None
 
 
-def of_launch(
-    connection: Connection, platform: Platform, launch: Launch, *, may_be_first: bool
-) -> LmsCourse | None:
-    """The launch's LMS course, if it is ours. Another is noted, so that an instructor can connect it."""
+def of_launch(connection: Connection, platform: Platform, launch: Launch, trust: Trust) -> LmsCourse | None:
+    """Notes the launch's LMS course, and connects it as far as `trust` goes. None if the settings bar it."""
     if not platform.allows_context(launch.context.id):
         return None
     key = {"issuer": platform.issuer, "client_id": platform.client_id}
     key |= {"deployment": launch.deployment, "lms_id": launch.context.id}
-    is_first = may_be_first and awaits_first(connection, platform)
     if not find(connection, **key):
         asked_by = f"{launch.name} {launch.email}".strip() or f"user {launch.id}"
-        row = {"asked_by": asked_by, "connected": False, "next_read": 0, "revision": 0}
+        row = {"asked_by": asked_by, "connected": False, "settled": False, "next_read": 0, "revision": 0}
         blank = dict.fromkeys(("title", "members_url", "columns_url", "fault"), "")
         connection.execute(insert(lti_contexts), key | row | blank)
     [known] = find(connection, **key)
@@ -79,14 +84,20 @@ def of_launch(
     }
     connection.execute(update(lti_contexts).filter_by(id=known.id), facts)
     [context] = find(connection, **key)
-    if not context.connected and (is_first or platform.context_ids):
+    if platform.context_ids:
+        trust = "everyone"
+    elif not launch_decides(connection, platform, launch):
+        trust = "nobody"
+    if trust == "everyone" and not (context.connected and context.settled):
         connect(connection, context, "first launch")
-        return context
-    return context if context.connected else None
+    elif trust == "learners" and not context.connected:
+        change(connection, context, connected=True, next_read=time.time())
+        change_log.add(connection, "first launch", f"Connected the LMS course {context.label} for learners.")
+    return context
 
 
 def connect(connection: Connection, context: LmsCourse, by: str) -> None:
-    change(connection, context, connected=True, next_read=time.time())
+    change(connection, context, connected=True, settled=True, next_read=time.time())
     change_log.add(connection, by, f"Connected the LMS course {context.label}.")
 
 
@@ -95,7 +106,7 @@ def disconnect(connection: Connection, context: LmsCourse, by: str) -> None:
     people.remove(connection, context.id, people.members(connection, context.id).values())
     for table in (lti_scores, lti_columns):
         connection.execute(delete(table).filter_by(context=context.id))
-    change(connection, context, connected=False, fault="")
+    change(connection, context, connected=False, settled=True, fault="")
     if context.connected:
         change_log.add(connection, by, f"Disconnected the LMS course {context.label}.")
 
