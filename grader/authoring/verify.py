@@ -56,7 +56,7 @@ def _points_table(runner: Runner) -> Verification:
     return Verification(
         challenge=runner.challenge.name,
         max_score=scheme.max_score,
-        questions=scheme.score(shares(runner.reference)).questions,
+        questions=list(scheme.score(shares(runner.reference)).questions),
         cases=[
             CaseRow(
                 node_id=c["node_id"],

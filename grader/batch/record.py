@@ -57,8 +57,7 @@ class StudentResults:
 
     @cached_property
     def reviewed(self) -> Reviewed:
-        newest = self.review(self.result)
-        return higher(self.review(self.kept), newest) if self.kept else newest
+        return higher(self.review(self.kept), self._newest) if self.kept else self._newest
 
     @cached_property
     def counting(self) -> Result:
@@ -76,6 +75,13 @@ class StudentResults:
         return self.decisions.stale({r.work: self.review(r) for r in (self.counting, self.to_mark)})
 
     def review(self, result: Result) -> Reviewed:
+        return self._newest if result is self.result else self._apply_decisions(result)
+
+    @cached_property
+    def _newest(self) -> Reviewed:
+        return self._apply_decisions(self.result)
+
+    def _apply_decisions(self, result: Result) -> Reviewed:
         return self.decisions.review(result.report, result.work, result.code_digest)
 
     def renaming(self, old: str, new: str) -> Self:

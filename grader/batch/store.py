@@ -21,6 +21,7 @@ from grader.batch.record import History, Result, StudentResults, code_digest
 from grader.challenge.model import Challenge
 from grader.challenge.stored import restore_challenge
 from grader.errors import InputError
+from grader.formats.json import compact
 from grader.lms.downloads import Entry
 from grader.report import Report
 from grader.results.adjustments import Mark
@@ -127,7 +128,7 @@ class Store:
             "rulings": record.given.rulings,
         }
         adjustments = json.dumps([mark._asdict() for mark in record.given.marks])
-        blob = zlib.compress(json.dumps(data).encode(), level=1)
+        blob = zlib.compress(compact(data), level=1)
         self._run("REPLACE INTO records VALUES (?, ?, ?, ?)", entry.student, settled, adjustments, blob)
 
     def rename(self, old: str, new: str) -> None:
@@ -203,10 +204,9 @@ class Store:
             "supplied": sorted(work.supplied),
             "places": work.places,
         }
-        report = result.report.model_dump()
         return {
             "stamp": result.stamp,
-            "report": report,
+            "report": result.report,
             "code": code,
             "work": result.work,
             "answers": result.answers,

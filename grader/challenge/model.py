@@ -3,9 +3,9 @@
 import ast
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -120,9 +120,10 @@ class Challenge:
     def accepted(self) -> dict[str, Submission]:
         return solutions_in(self.files, "accepted", self.config.module, self.reference)
 
-    def explanation(self, mistake: str) -> str:
-        """What a student who makes this mistake is told: the first module docstring in it."""
-        return explanation_of(self.files, mistake, self.config.module, self.reference)
+    @cached_property
+    def explanation(self) -> Callable[[str], str]:
+        """Gives what a student who makes the named mistake is told: the first module docstring in it."""
+        return cache(lambda mistake: explanation_of(self.files, mistake, self.config.module, self.reference))
 
     @property
     def has_inputs(self) -> bool:

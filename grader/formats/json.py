@@ -2,8 +2,9 @@
 
 import json
 import re
+from typing import Any
 
-from pydantic_core import PydanticSerializationError
+from pydantic_core import PydanticSerializationError, to_json
 
 from grader.report import AnyReport
 
@@ -16,6 +17,14 @@ def render(report: AnyReport) -> str:
         return _printable(report.model_dump_json(indent=2))
     except PydanticSerializationError:  # A lone surrogate, which the faster encoder refuses.
         return dumps(report.model_dump())
+
+
+def compact(data: object, exclude: Any = None) -> bytes:
+    """JSON to store or compare, of data that may hold models. Unlike `render`, it loses nothing."""
+    try:
+        return to_json(data, exclude=exclude)
+    except PydanticSerializationError:
+        return json.dumps(data, default=lambda model: model.model_dump(exclude=exclude)).encode()
 
 
 def dumps(data: object) -> str:

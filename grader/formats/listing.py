@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 
 from grader.formats.escaping import one_line
 from grader.formats.outline import OutlineEntry
-from grader.report import Comment, Frame
+from grader.report import Comment
 from grader.submission.model import Submission
 from grader.submission.notebook import all_cells
 from grader.submission.unpack import is_data
@@ -28,6 +28,8 @@ _NOTE_LENGTH = 160
 _TEXTS, _PICTURES = (".md", ".txt"), (".png", ".jpg", ".jpeg", ".svg")
 _NOTHING = Markup()
 Cell = Mapping[str, Any]
+Anchors = dict[tuple[str, int | None, int], str]
+"""The ids of the marked lines, by file, cell and line."""
 
 
 @dataclass(slots=True)
@@ -63,7 +65,7 @@ class Listing:
     ) -> None:
         """`wanted` and `our_outputs` are keyed by a file's shown name and a cell's number."""
         self._notes: dict[tuple[str, int | None], dict[int, str]] = {}
-        self._anchors: dict[tuple[str, int | None, int], str] = {}
+        self.anchors: Anchors = {}
         for entry in entries:
             for fact in entry.facts:
                 for frame in fact.frames:
@@ -83,9 +85,6 @@ class Listing:
                 break
             if wanted(file, number):
                 self.parts.append(self._part(file, number, cell, our_outputs.get((file, number))))
-
-    def anchor(self, frame: Frame) -> str | None:
-        return self._anchors.get((frame.file, frame.cell, frame.line))
 
     @cached_property
     def _html(self) -> "NotebookHtml":
@@ -111,7 +110,7 @@ class Listing:
         tags = ["<span>"] * len(lines)
         for number, note in self._notes.get((part.file, part.cell), {}).items():
             if 1 <= number <= len(lines):
-                anchor = self._anchors[part.file, part.cell, number] = f"code-{len(self.parts)}-{number}"
+                anchor = self.anchors[part.file, part.cell, number] = f"code-{len(self.parts)}-{number}"
                 shown = f' data-note="{escape(one_line(note)[:_NOTE_LENGTH])}"' if note else ""
                 tags[number - 1] = f'<span id="{anchor}" class="marked"{shown}>'
         for line, texts in self._comments.get((part.file, part.cell), {}).items():

@@ -101,8 +101,7 @@ def outline(report: AnyReport) -> Outline:
         ),
         Section("adjustments", "Points from a marker", list(_adjustments(report))),
         Section("comments", "Comments", list(_comments(report))),
-        Section("notes", "Notes", [OutlineEntry("", text=note) for note in report.notes]),
-        Section("run", "This run", _run(report) if isinstance(report, Report) else []),
+        *closing_sections(report),
     ]
     all_passed = all(case.verdict == "passed" or case.bonus for case in report.tests)
     tone: Tone = "good" if all_passed and not report.problems else "bad"
@@ -115,6 +114,15 @@ def outline(report: AnyReport) -> Outline:
         remarks=list(_remarks(report, len(passed))),
         sections=[section for section in sections if section.entries],
     )
+
+
+def closing_sections(report: AnyReport) -> list[Section]:
+    """The last sections, on the submission's files and its run. No other reads `notes` or `provenance`."""
+    sections = [
+        Section("notes", "Notes", [OutlineEntry("", text=note) for note in report.notes]),
+        Section("run", "This run", _run(report) if isinstance(report, Report) else []),
+    ]
+    return [section for section in sections if section.entries]
 
 
 def failing_cases(report: AnyReport) -> list[StudentCase]:

@@ -154,7 +154,7 @@ class Grader:
             status="rejected",
             message=str(reason),
             max_score=scheme.max_score,
-            questions=scheme.score({}).questions,
+            questions=list(scheme.score({}).questions),
         )
 
     def _unsound(self, challenge: Challenge, case: CaseInfo, why: str) -> Report:

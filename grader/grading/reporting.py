@@ -56,11 +56,15 @@ def scored(
         message=message,
         problems=problems,
         notes=[*submission.notes, *_renamed(submission), *notes],
-        questions=scores.questions,
+        questions=list(scores.questions),
         under_review=any(map(is_disputed, results.values())),
         tests=[
             Case(
-                **_identity(case),
+                id=case["id"],
+                node_id=case["node_id"],
+                title=case["title"],
+                hidden=case["hidden"],
+                question=case["question"],
                 **_result(case, results.get(position), submission, may_mind_copies),
                 score=scores.by_case[position],
                 max_score=scheme.max_by_case[position],
@@ -150,9 +154,3 @@ def _evidence(facts: CaseFacts, submission: Submission) -> Evidence:
         traceback=own_frames(facts.get("traceback", []), submission),
         output=output,
     )
-
-
-def _identity(case: CaseInfo) -> dict[str, Any]:
-    return {
-        key: value for key, value in case.items() if key in ("id", "node_id", "title", "hidden", "question")
-    }

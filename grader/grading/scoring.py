@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 from grader.challenge.config import QuestionSettings
@@ -13,8 +14,8 @@ from sandbox.shares import as_fraction
 
 class Scores(NamedTuple):
     total: float
-    by_case: list[float]
-    questions: list[Question]
+    by_case: tuple[float, ...]
+    questions: tuple[Question, ...]
 
 
 class Scheme:
@@ -42,12 +43,17 @@ class Scheme:
             + sum(points for name, points in self._manual.items() if name not in bonus)
         )
         self.max_by_case = [float(points) for points in self.worth]
+        # Fractions are slow, and a class has few different outcomes.
+        self._score = lru_cache(maxsize=256)(self._add_up)
 
     def score(self, shares: Mapping[int, float]) -> Scores:
         """Scores a run. `shares` gives how much of each case was earned, by position; the rest earn 0."""
-        earned = [points * as_fraction(shares.get(n, 0)) for n, points in enumerate(self.worth)]
+        return self._score(tuple(shares.get(n, 0) for n in range(len(self.worth))))
+
+    def _add_up(self, shares: tuple[float, ...]) -> Scores:
+        earned = [points * as_fraction(share) for points, share in zip(self.worth, shares, strict=True)]
         for name, positions in self._members.items():
-            if self._questions[name].all_or_nothing and any(shares.get(n) != 1 for n in positions):
+            if self._questions[name].all_or_nothing and any(shares[n] != 1 for n in positions):
                 for position in positions:
                     earned[position] = Fraction(0)
         questions = [
@@ -61,7 +67,7 @@ class Scheme:
             )
             for name, settings in self._questions.items()
         ]
-        return Scores(float(sum(earned)), list(map(float, earned)), questions)
+        return Scores(float(sum(earned)), tuple(map(float, earned)), tuple(questions))
 
 
 def _check(

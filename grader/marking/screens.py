@@ -213,6 +213,7 @@ class Screens:
             "answer",
             row=row,
             listing=listing,
+            anchors=listing.anchors,
             sections=sections,
             steps=_steps,
             instructor=True,

@@ -108,3 +108,14 @@ def test_markdown_gains_no_markup(text):
 def test_markdown_escapes_what_github_would_link():
     text = render("markdown", typical().with_changes(notes=["@team #1 http://a.b www.a.b $x$"]))
     assert r"\@team \#1 http\://a.b www\.a.b \$x\$" in text
+
+
+def test_a_page_shows_its_own_report_after_one_that_is_nearly_the_same():
+    first = typical().with_changes(notes=["a.py was graded."])
+    failed = next(n for n, case in enumerate(first.tests) if case.verdict != "passed")
+    tests = [c.model_copy(update={"hint": "Other"}) if n == failed else c for n, c in enumerate(first.tests)]
+    assert 'href="#code-0-18"' in render("html", first, SUBMISSION)
+    assert 'href="#code-0-18"' not in render("html", first, Submission({"solution.py": b"pass"}))
+    assert ">Other<" in render("html", first.with_changes(tests=tests), SUBMISSION)
+    page = render("html", first.with_changes(notes=["b.py was graded."]), SUBMISSION)
+    assert "b.py was graded." in page and "a.py was graded." not in page
