@@ -52,7 +52,7 @@ class Ranking:
         self._structure = _Index([keys for _, keys, _, _ in kept])
         self._extras = _Index([keys for _, _, keys, _ in kept])
         """They can only raise a score, being the easiest to change."""
-        self._leftovers = _Index([keys for *_, keys in kept])
+        self._leftovers = _Index([keys for *_, keys in kept], steepness=1)
         self._closest = np.array([self._with_all(a)[1].max() for a in range(len(kept))])
 
     @property
@@ -127,14 +127,15 @@ class Ranking:
 class _Index:
     """For each fingerprint, its weight and the submissions that have it."""
 
-    def __init__(self, submissions: list[Keys]) -> None:
+    def __init__(self, submissions: list[Keys], steepness: int = 3) -> None:
+        """`steepness` is above 1 where fingerprints overlap, or common code would count many times over."""
         self._size = len(submissions)
         self.sizes = np.array([len(keys) for keys in submissions], int)
         everything = np.concatenate([_keys([]), *submissions])
         self._keys, ids, self._counts = np.unique(everything, return_inverse=True, return_counts=True)
         size = self._size + _UNSEEN_CLASSMATES
         rarity = np.log(size / np.maximum(self._counts, 2)) / np.log(size / 2)
-        self._weights = np.round(_FULL_WEIGHT * rarity**3)
+        self._weights = np.round(_FULL_WEIGHT * rarity**steepness)
         owners = np.repeat(np.arange(self._size), self.sizes)
         self.totals = np.bincount(owners, self._weights[ids], self._size)
         self._owners = owners[np.argsort(ids, kind="stable")]
