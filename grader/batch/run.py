@@ -1,5 +1,6 @@
 """A batch from start to end: check every input, grade, then write what concerns the whole class."""
 
+import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from grader.batch.class_list import ClassList, list_class
@@ -14,7 +15,7 @@ from grader.batch.student_grader import StudentGrader, Task
 from grader.batch.tally import Tally
 from grader.challenge.model import Challenge
 from grader.errors import InputError, Rejected
-from grader.formats import class_page
+from grader.formats import class_page, pages
 from grader.grading.engine import Grader
 from grader.lms.downloads import open_download
 from grader.lms.gradebook import Filled, Grade, Gradebook, read_gradebook
@@ -62,7 +63,7 @@ def run_batch(grader: Grader, challenge: Challenge, options: Options, say: Calla
             if folder:
                 changed = store.has_pending() or store.has_unpublished_marks() or bool(class_list.forgotten)
                 summary.not_in_zip, summary.notes = write_class(folder, tally, filled, changed=changed)
-                _write_similar(store, folder, challenge, class_list)
+                _write_similar(store, folder, challenge, class_list, options)
             # Until it has been said what moved, the run is not finished.
             say(summary.text())
             store.set_last_run(LastRun(challenge, blank, [entry.student for entry in class_list.absent]))
@@ -122,10 +123,22 @@ def _grade_all(
             advance()
 
 
-def _write_similar(store: Store, folder: Folder, challenge: Challenge, class_list: ClassList) -> None:
+def _write_similar(
+    store: Store, folder: Folder, challenge: Challenge, class_list: ClassList, options: Options
+) -> None:
     """Compares the students' newest code, unless the page is there and the class is as it was."""
     is_same = not (store.has_pending() or class_list.forgotten or class_list.renamed)
-    if len(store.students()) > _MOST_COMPARED or (is_same and (folder.path / SIMILAR).exists()):
+    if is_same and (folder.path / SIMILAR).exists():
+        return
+    if len(store.students()) > _MOST_COMPARED:
+        words = [challenge.folder.resolve(), options.submissions.resolve(), "--out", folder.path.resolve()]
+        command = shlex.join(
+            map(str, ["grader", "similar", *words, *(["--lms", options.lms] * bool(options.lms))])
+        )
+        body = pages.fragment(
+            "similar_later.html", title=challenge.title, most=_MOST_COMPARED, command=command
+        )
+        folder.write(SIMILAR, pages.document("similar", f"Similar work: {challenge.title}", body))
         return
     # These load numpy, which nothing else in a batch needs.
     from grader.similarity import page
@@ -160,8 +173,7 @@ def write_class(
 ) -> tuple[list[str], list[str]]:
     """Writes the class's files. Returns the students left out of the zip, and notes for the instructor."""
     folder.write(GRADES, tally.grades_csv())
-    similar = SIMILAR if len(tally.grades) <= _MOST_COMPARED else ""
-    folder.write(INDEX, class_page.render(tally.summary, similar))
+    folder.write(INDEX, class_page.render(tally.summary, SIMILAR))
     not_in_zip = folder.zip_feedback(sorted(tally.with_feedback, key=lambda entry: entry.student))
     if filled:
         folder.write(GRADEBOOK, filled.content)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import subprocess
 import sys
 
@@ -195,16 +196,17 @@ def test_points_stay_within_the_question_and_a_batch_waits_for_the_marker(batch)
             batch.run()
 
 
-def test_the_class_page_leads_to_similar_work_that_follows_a_later_run(batch, monkeypatch):
+def test_the_class_page_leads_to_similar_work_that_follows_a_later_run(batch, monkeypatch, cli):
     assert 'href="similar.html">Similar work' in (batch.out / "index.html").read_text()
     assert "Compared 3 submissions" in (batch.out / "similar.html").read_text()
     batch.hand_in("dee", (batch.submissions / "cy.ipynb").read_text())
     page = (batch.run().out / "similar.html").read_text()
     assert re.findall("<bdi>(.*?)</bdi>", page)[:2] == ["cy", "dee"]
     monkeypatch.setattr("grader.batch.run._MOST_COMPARED", 3)
-    (batch.out / "similar.html").unlink()
-    assert "similar.html" not in (batch.run().out / "index.html").read_text()
-    assert not (batch.out / "similar.html").exists()
+    batch.hand_in("eve", notebook("New."))
+    [command] = re.findall("<code>grader (.*)</code>", (batch.run().out / "similar.html").read_text())
+    assert cli(*shlex.split(command)).returncode == 0
+    assert "Compared 5 submissions" in (batch.run().out / "similar.html").read_text()
 
 
 def test_a_dispute_is_settled_and_stays_so(native_grader, write_tree):
