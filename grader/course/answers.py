@@ -1,4 +1,4 @@
-"""Each upload's answers. Finding them means reading the upload, so they are stored when first needed."""
+"""Each upload's answers. They are stored with the upload, and found again when the challenge has changed."""
 
 import json
 from collections.abc import Sequence
@@ -10,10 +10,18 @@ from grader.course.database import Database
 from grader.course.records import StoredUpload
 from grader.course.tables import answers
 from grader.course.versions import Version
+from grader.errors import Rejected
 from grader.results.answers import Work, answers_from_json, find_answers
 from grader.submission.model import Submission
 
 _DROP = delete(answers).where(*(column == bindparam(column.name) for column in answers.primary_key))
+
+
+def answers_json(version: Version, work: Submission | Rejected, work_id: str) -> str:
+    """An upload's answers, as they are stored."""
+    if isinstance(work, Rejected):
+        return "{}"
+    return json.dumps(find_answers(version.challenge, version.blank.questions, work, work_id))
 
 
 def works_of(database: Database, version: Version, uploads: Sequence[StoredUpload]) -> dict[str, Work]:
@@ -29,10 +37,7 @@ def works_of(database: Database, version: Version, uploads: Sequence[StoredUploa
         stored: dict[str, str] = dict(rows.all())
         for record in (record for record in uploads if record.id not in stored):
             work = records.read_or_refuse(records.files_of(connection, record.id), challenge)
-            found = {}
-            if isinstance(work, Submission):
-                found = find_answers(challenge, version.blank.questions, work, record.work)
-            stored[record.id] = json.dumps(found)
+            stored[record.id] = answers_json(version, work, record.work)
             key = {"challenge": challenge.name, "student": record.student, "submission": record.id}
             new.append(key | {"version": challenge.digest, "answers": stored[record.id]})
     if new:

@@ -8,16 +8,17 @@ import msgpack
 from sqlalchemy import Connection, insert
 
 from grader.course import queue, records
+from grader.course.answers import answers_json
 from grader.course.database import Database
 from grader.course.records import StoredUpload
-from grader.course.tables import submissions
+from grader.course.tables import answers, submissions
 from grader.course.terms import Terms, format_time
 from grader.course.versions import Version
 from grader.errors import Rejected
 from grader.formats.wording import count
 from grader.results.work_ids import upload_id
 
-_ADD = insert(submissions)
+_ADD, _ADD_ANSWERS = insert(submissions), insert(answers)
 
 
 class NotAllowed(Exception):
@@ -66,7 +67,11 @@ def store_upload(
             records.bump_revision(connection, challenge.name)
         return Stored(new, repeat=False)
 
-    row |= {"digest": work.digest, "work": upload_id(files, work.digest), "files": msgpack.packb(files)}
+    work_id = upload_id(files, work.digest)
+    row |= {"digest": work.digest, "work": work_id, "files": msgpack.packb(files)}
+    # Found now, while the upload is parsed, so that a marker does not wait for the whole class's.
+    found = {"challenge": challenge.name, "student": student, "submission": new}
+    found |= {"version": challenge.digest, "answers": answers_json(version, work, work_id)}
     with database.writing() as connection:
         earlier = [r for r in records.find(connection, student=student, challenge=challenge.name) if r.digest]
         same = [record for record in earlier if record.digest == work.digest and record.is_attempt]
@@ -74,13 +79,14 @@ def store_upload(
             limit = count(terms.attempts, "attempt")
             raise NotAllowed("no_attempts_left", f"You have used the {limit} allowed for {challenge.name}.")
         twin = same[-1] if same and (same[-1].status == "queued" or version.graded(same[-1])) else None
-        if earlier and (earlier[-1].digest, earlier[-1].work) == (work.digest, row["work"]):
+        if earlier and (earlier[-1].digest, earlier[-1].work) == (work.digest, work_id):
             if twin is earlier[-1]:
                 return Stored(earlier[-1].id, repeat=True)
             # Sent again after a grader error or a fix to the challenge: that makes it no later.
             row["since"] = min(earlier[-1].since, received)
         # Known code needs a row of its own if its text or plots changed, or if it is now the last again.
         connection.execute(_ADD, row)
+        connection.execute(_ADD_ANSWERS, found)
         records.bump_revision(connection, challenge.name)
         if twin and twin.status == "graded":
             _copy_grade(connection, twin, new, challenge.digest)

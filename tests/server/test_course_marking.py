@@ -8,7 +8,7 @@ import pytest
 from marked_class import CHALLENGE, RIGHT, SIGN_KEPT, Person, notebook
 from served import FAILS_HIDDEN, from_now
 
-from grader.course import second_look
+from grader.course import records, second_look
 from grader.course.classwork import CourseWork
 from grader.course.folder import load_course
 from grader.course.grades import Grades
@@ -53,6 +53,14 @@ def test_a_mark_follows_its_answer_and_no_other(unserved):
     assert course.grade() == ("unmarked", 9)
     mark_both(mara, 1, 2, 3)
     assert "so use recall" in mara.main and course.grade() == ("graded", 10)
+
+
+def test_the_overview_reads_no_upload(unserved, monkeypatch):
+    course = unserved(CHALLENGE)
+    hand_in(course, "To do.")
+    hand_in(course, "Faults are rare.")
+    monkeypatch.delattr(records, "files_of")
+    assert "s000" in marker_of(course).send().main
 
 
 def test_late_text_with_the_same_code_is_shown_too_and_the_better_counts(unserved):
