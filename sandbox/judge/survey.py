@@ -29,13 +29,17 @@ class _Surveyor(Searcher):
     def survey(self, job: SurveyJob, launcher: Launcher) -> dict[str, Surveyed | str]:
         self._begin(job["program"], None, launcher)
         results: dict[str, Surveyed | str] = {}
-        for key in self._calls:
-            results[key] = self._entry = Surveyed(drawn=0, compared=0, difference=None, limit=False)
-            try:
-                with self._fresh_process(), suppress(_StopEntry):
-                    self._shrink(key, _EXAMPLES)
-            except Exception as error:
-                results[key] = describe_error(error)
+        # The entries share a process, as in a search. A new one would run all of a notebook's cells again.
+        with self._fresh_process():
+            for key in self._calls:
+                results[key] = self._entry = Surveyed(drawn=0, compared=0, difference=None, limit=False)
+                try:
+                    with suppress(_StopEntry):
+                        self._shrink(key, _EXAMPLES)
+                except Exception as error:
+                    results[key] = describe_error(error)
+                    # The next call then starts another.
+                    self._student.process.stop()
         return results
 
     def _differs(self, key: str, arguments: tuple[Any, ...]) -> bool:
