@@ -17,7 +17,7 @@ _SAFE_LINK = re.compile(r"https?://|[^:/?#]*(?:[/?#]|$)")
 
 
 def render(summary: ClassSummary, similar: str = "") -> str:
-    """`similar` is the address of the class's page of similar work, if it has one."""
+    """Renders the class page as one file. `similar` is the address of its page of similar work, if any."""
     return pages.document("class", f"Class results: {summary.title}", class_body(summary, similar))
 
 

@@ -12,7 +12,7 @@ _LEGACY_COMMAND = re.compile(r"(#[^\x00-\x7f]*#[^\x00-\x7f]*)\[")
 
 
 def visible(text: str) -> str:
-    """Spell out, as Python would, each character that would do something in place of being shown."""
+    """Spells out, as Python would, each character that would do something in place of being shown."""
     return _ACTIVE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
@@ -21,7 +21,7 @@ def one_line(text: str) -> str:
 
 
 def without_commands(text: str, bracket: str = r"\x5b", colon_guard: str = "\\") -> str:
-    """Break up `::command::` and `##[command]`. Apply it last: wrapping makes new starts of lines.
+    """Breaks up `::command::` and `##[command]`. Apply it last: wrapping makes new starts of lines.
 
     `bracket` is how the format spells `[`. The default keeps the value of a pasted Python string.
     """

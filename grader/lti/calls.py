@@ -71,7 +71,7 @@ def check_address(origins: Collection[str], url: str) -> None:
 
 
 def extended(url: str, path: str = "", query: str = "") -> str:
-    """A platform's addresses may have a query of their own."""
+    """Extends a platform's address, and keeps any query that it has."""
     parts = urlsplit(url)
     path = parts.path.rstrip("/") + path if path else parts.path
     return urlunsplit(parts._replace(path=path, query="&".join(filter(None, [parts.query, query]))))

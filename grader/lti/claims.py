@@ -30,7 +30,7 @@ class User(Claims):
 
     @property
     def role(self) -> Literal["student", "assistant", "instructor"] | None:
-        """In the LMS course. A role in the institution or the system counts for nothing."""
+        """Their role in the LMS course. One in the institution or the system counts for nothing."""
         roles = {role.removeprefix(_MEMBERSHIP).lstrip("#/") for role in self.roles}
         # An assistant is sent as an Instructor too.
         if any(r.removeprefix("Instructor#").startswith(("TeachingAssistant", "Grader")) for r in roles):

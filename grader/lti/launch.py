@@ -61,7 +61,7 @@ class Login:
 
 
 class Logins:
-    """Those under way. They are in memory, as anyone may begin one: a restart costs a second click."""
+    """Keeps the logins under way. In memory, as anyone may begin one: a restart costs a second click."""
 
     def __init__(self) -> None:
         self._by_state: OrderedDict[str, Login] = OrderedDict()
@@ -78,7 +78,7 @@ class Logins:
         return login if login and time.monotonic() - login.began < LOGIN_SECONDS else None
 
     def finish(self, login: Login) -> bool:
-        """True only once, which is what makes its nonce good for one launch."""
+        """Ends a login. True only the first time, which makes its nonce good for one launch."""
         return self._by_state.pop(login.state, None) is not None
 
 

@@ -32,7 +32,7 @@ class _Registered(Claims):
 
 
 def register(origins: Collection[str], configuration_url: str, token: str, root: str, name: str) -> Platform:
-    """`origins` are the platform's, as the instructor gave them, and `root` is ours. Raises CallFailed."""
+    """Registers this server, at `root`, with the LMS at the instructor's `origins`. Raises CallFailed."""
     offer = call(origins, "GET", configuration_url, token).read(_Offer)
     for url in (offer.issuer, offer.authorization_endpoint, offer.token_endpoint, offer.jwks_uri):
         check_address(origins, url)

@@ -12,7 +12,7 @@ from grader.lti.platform import Platform
 
 
 def new_key() -> str:
-    """As PEM."""
+    """Makes a private key, as PEM."""
     return RSAKey.generate_key(2048).as_pem(private=True).decode()
 
 

@@ -94,7 +94,7 @@ class AnswerRow:
 
     @cached_property
     def likeness(self) -> Hashable:
-        """Equal for answers that are the same, or that fail alike."""
+        """A key that is equal for answers that are the same, or that fail alike."""
         name = self.question.name
         alike = None if self.question.manual or self.disputed else self.attempt.scores.failures.get(name)
         return alike or self.answer.id, self.automatic

@@ -91,7 +91,7 @@ async def submit(request: Request, person: TokenHolder, name: str) -> Receipt:
 
 @router.get("/challenges/{name}/submissions")
 def submissions(request: Request, person: TokenHolder, name: str) -> list[Receipt]:
-    """Your own, newest first, without their reports."""
+    """Your own receipts, newest first, without their reports."""
     service = service_of(request)
     service.version(person, name)
     return service.receipts(person, service.history(person, name))

@@ -94,7 +94,7 @@ class Judges:
         gc.freeze()
 
     def prepare(self) -> None:
-        """Called between jobs, so that the next one does not wait for a fork."""
+        """Forks a judge between jobs, so that the next one does not wait for it."""
         for kind in [kind for kind, judge in self._judges.items() if not judge.jobs_left]:
             self._judges.pop(kind).close()
         if not self._is_replaying:

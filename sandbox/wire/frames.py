@@ -82,7 +82,7 @@ def unpack(data: bytes) -> Any:
 
 
 def frame_size(header: bytes | bytearray) -> int:
-    """With the header itself."""
+    """The size of the frame that begins with this header, the header included."""
     size: int = HEADER_BYTES + sum(_HEADER.unpack(header)[2:])
     return size
 

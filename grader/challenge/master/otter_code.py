@@ -92,7 +92,7 @@ def _comment(line: str) -> str:
 
 
 def _target(line: str) -> str:
-    """`x = ` for an assignment to x."""
+    """The start of an assignment, such as `x = `."""
     match getattr(parse(line), "body", None):
         case [ast.Assign(targets)]:
             return "".join(f"{ast.get_source_segment(line, target)} = " for target in targets)

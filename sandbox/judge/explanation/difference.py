@@ -19,7 +19,7 @@ Closeness = Callable[[Any, Any], bool] | None
 
 
 def first_difference(expected: Any, actual: Any, close: Closeness = None, place: str = "") -> str | None:
-    """None if the values agree. `close`, if given, compares numbers, and sequence types are then ignored."""
+    """Where the values first differ, or None. With `close` for numbers, sequence types are ignored."""
     at = f"At {place}: " if place else ""
     if is_approx(expected):
         if _equal(expected, actual):

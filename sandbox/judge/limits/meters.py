@@ -32,7 +32,7 @@ class Meter:
     """The meter for a system without /proc. It sees nothing, so all of a process's time counts as waiting."""
 
     def is_current(self) -> bool:
-        """False while it gives measurements that were taken earlier."""
+        """Whether its measurements are fresh, and not ones that were taken earlier."""
         return True
 
     def cpu_seconds(self) -> float:

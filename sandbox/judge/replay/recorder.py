@@ -79,7 +79,7 @@ class Recorder:
         return self._launcher.start_student(folder, memory_mb, notebook=notebook, private=private)
 
     def starting(self, position: int | None) -> None:
-        """Called as each case starts, and so as the one before ends."""
+        """Notes that a case starts, and so that the one before has ended."""
         if self._position is not None:
             student = self._slot.current()
             self._credit_seconds[self._position] = student.process.watch.credit_seconds
