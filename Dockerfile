@@ -15,7 +15,7 @@ RUN if [ -s /opt/packages.txt ]; then /opt/venv/bin/pip install --no-cache-dir -
     -c /opt/requirements.txt -r /opt/packages.txt; fi
 
 COPY sandbox /opt/grader/sandbox
-RUN /opt/venv/bin/python -m compileall -q /opt/grader
+RUN cd /opt/grader && python -m compileall -q . && python -m sandbox.supervisor.archive_modules /opt/packages.txt
 
 # A challenge's `python`, which a base image that the operator chose may not have.
 ARG WANTED_PYTHON=

@@ -3,16 +3,18 @@
 import builtins
 import sys
 from collections.abc import Sequence
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
+
+from sandbox.bytecode import ArchiveLoader
 
 
 class BuiltinsFinder:
     """An import hook. Modules inside `package` get `names` in place of the `builtins` module."""
 
     def __init__(self, package: str, names: dict[str, Any]) -> None:
-        class Loader(SourceFileLoader):
+        class Loader(ArchiveLoader):
             def exec_module(self, module: ModuleType) -> None:
                 vars(module)["__builtins__"] = names
                 super().exec_module(module)

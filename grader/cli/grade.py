@@ -54,8 +54,20 @@ def grade_command(
 
         loaded = load_challenge(challenge)
         handed_in = read_or_reject(submission, loaded)
+        _prepare_for_report()
         report = Grader(pool).grade(loaded, handed_in, seed=seed)
         shown = report if view == "instructor" else report.for_student()
         code = handed_in if isinstance(handed_in, Submission) else None
         give_report(shown, submission, format_name, files, code)
     sys.exit(exit_code(report, min_percent))
+
+
+def _prepare_for_report() -> None:
+    """Does, while the sandbox comes up, what is otherwise left until its first use."""
+    import platformdirs  # noqa: F401
+
+    import grader.formats.github  # noqa: F401
+    from grader.report import Case, Provenance, Question, Report, StudentCase, StudentReport
+
+    for model in (Case, Provenance, Question, Report, StudentCase, StudentReport):
+        model.model_rebuild()

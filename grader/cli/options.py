@@ -11,6 +11,8 @@ from grader.notices import notify
 from sandbox.host.pool import Choice, Needs, Pool
 from sandbox.host.pythons import PYTHONS
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
 sandbox_option = click.option(
     "--sandbox",
     type=click.Choice(["auto", "docker", "native", "unsafe"]),
@@ -33,6 +35,8 @@ def warm_pool(
 
     Without `wait`, a container is left to remove itself, which takes it a moment.
     """
+    # Importing makes many objects and next to no garbage.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     settings = catalog.read_toml(catalog.find(challenge) / catalog.CONFIG_FILE)
     pool = Pool(sandbox, workers, notify)
     try:
@@ -43,6 +47,8 @@ def warm_pool(
                 pool.warm(
                     Needs.of((), memory_mb if isinstance(memory_mb, int) else 0, settings.get("python"))
                 )
+        # The caller's imports would hold the start up at each step. Building an image takes longer than this.
+        pool.wait_for_start(timeout=0.5)
         yield pool
     except BaseException:
         pool.close()

@@ -39,11 +39,17 @@ def build_context(packages: Sequence[str]) -> dict[str, bytes]:
     return _own_files() | {"packages.txt": "\n".join(packages).encode()}
 
 
-def contents_digest(packages: Sequence[str] = (), python: str | None = None) -> str:
-    digest = hashlib.sha256(f"{base_image(python)} {python}".encode())
-    for name, content in build_context(packages).items():
+@cache
+def _own_files_digest() -> str:
+    digest = hashlib.sha256()
+    for name, content in _own_files().items():
         digest.update(f"{name} {len(content)}\n".encode() + content)
-    return digest.hexdigest()[:16]
+    return digest.hexdigest()
+
+
+def contents_digest(packages: Sequence[str] = (), python: str | None = None) -> str:
+    contents = [_own_files_digest(), base_image(python), python, *packages]
+    return hashlib.sha256(ascii(contents).encode()).hexdigest()[:16]
 
 
 def image_tag(packages: Sequence[str] = (), python: str | None = None) -> str:

@@ -116,6 +116,11 @@ class Pool:
                 self._warming.append(needs)
                 Thread(target=start, daemon=True).start()
 
+    def wait_for_start(self, timeout: float) -> None:
+        """Waits until a sandbox that `warm` asked for is running, though not yet ready, or has failed."""
+        with self._lock:
+            self._lock.wait_for(lambda: self._open or not self._warming, timeout)
+
     def describe(self, needs: Needs) -> SandboxInfo:
         return self._with_box(needs, None, Box.ready)
 

@@ -1,5 +1,9 @@
 """python -m sandbox.supervisor FOLDER PACKAGE... serves the host on standard input and output."""
 
+from sandbox.bytecode import use_archive
+
+use_archive()
+
 import gc
 import os
 import select
