@@ -56,6 +56,7 @@ def test_code_that_fails_alike_is_marked_once_and_a_line_comment_stays_on_its_co
     with batch.marking() as mara:
         mara.open("size", "cy")
         assert "Marking 2 students" in mara.panel and "31337" in mara.main
+        assert "+number" in mara.main and "No idea." not in mara.main
         mara.do("comment", text="The plus does nothing.", file="cy.ipynb", cell=1, line=2).do(
             "give", points=3
         )
