@@ -128,7 +128,7 @@ SHAPES: dict[str, tuple[Callable[[int], Sample], int, int]] = {
     "failing cases": (failing, 10, 1000),
     "checked cases": (checked, 10, 1000),
     "in_process cases": (in_process, 10, 1000),
-    "script cases": (scripts, 2, 100),
+    "script cases": (scripts, 2, 40),
     "plot cases": (plots, 2, 40),
     "data files": (data_files, 1, 1000),
     "MB of data": (data_mb, 1, 20),

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 # Bound now, since a test may patch these.
 _Popen, _make_folder = subprocess.Popen, tempfile.mkdtemp
+_MOST_STARTING = min(os.cpu_count() or 1, 6)
 
 
 class Subprocess:
@@ -63,17 +65,20 @@ class SubprocessLauncher:
         self._packages = packages
         self._environment = dict(os.environ)
         self._children: list[Subprocess] = []
-        self._started_ahead: dict[str, Subprocess] = {}
+        self._started_ahead: dict[str, list[Subprocess]] = defaultdict(list)
+        self._taken: Counter[str] = Counter()
 
-    def start_ahead(self, module: str) -> None:
-        """Lets a process start up while this one is busy."""
-        if module not in self._started_ahead:
+    def start_ahead(self, module: str, count: int = 1) -> None:
+        """Lets this many processes start up while this one is busy."""
+        while len(self._started_ahead[module]) < count:
             self._children.append(Subprocess(module, self._packages, self._environment))
-            self._started_ahead[module] = self._children[-1]
+            self._started_ahead[module].append(self._children[-1])
 
     def _take(self, module: str) -> Subprocess:
-        self.start_ahead(module)
-        return self._started_ahead.pop(module)
+        # Most checks need one process. Each run of a script needs another, so those start side by side.
+        self._taken[module] += 1
+        self.start_ahead(module, min(self._taken[module], _MOST_STARTING))
+        return self._started_ahead[module].pop(0)
 
     def new_folder(self, files: Mapping[str, bytes]) -> Path:
         write_files(folder := Path(_make_folder(dir=self._root)), files)
