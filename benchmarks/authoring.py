@@ -48,7 +48,8 @@ def main(challenges: tuple[str, ...], repeats: int, sandbox: str) -> None:
         common = [name, "--sandbox", sandbox, "--format", "json"]
         # In a challenge that has it, test_reference.py is the work.
         folder = catalog.find(name)
-        grading = ["grade", *common, str(max([*folder.glob("*reference.py"), *folder.glob("master.ipynb")]))]
+        work = max([*folder.glob("*reference.py"), *folder.glob("master.ipynb")])
+        grading = ["grade", *common, str(work), "--min-percent=0"]
         timed(grading, 1)  # Builds the image, if there is none.
         grade, _ = timed(grading, repeats)
         verify, _ = timed(["verify", *common], repeats)

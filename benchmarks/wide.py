@@ -3,7 +3,8 @@
     python benchmarks/wide.py [--sandbox native] [WORD...]
 
 A WORD picks the rows that have it in their name. `Grader` is a warm one, `html` renders its report, and
-`server` runs from upload to score in the native sandbox. The other columns are whole commands, from cold.
+`server` runs from upload to score in the native sandbox. The other columns are whole commands, from cold,
+with the reference's run already in the cache.
 """
 
 import shutil
