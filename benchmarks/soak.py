@@ -45,7 +45,7 @@ class RecordingPool(Pool):
     """Notes the id of each container that it starts."""
 
     def __init__(self, size: int, started: set[str]) -> None:
-        super().__init__("docker", size, notify)
+        super().__init__("docker", size, notify, busy=True)
         self._started_ids = started
 
     def _start(self, backend: Backend, needs: Needs) -> Box:
@@ -152,6 +152,10 @@ def _grade(report: Report) -> object:
     return report.status, report.score, report.max_score, [case.verdict for case in report.tests]
 
 
+def _feedback(report: Report) -> object:
+    return report.diagnosis, report.counterexample
+
+
 @click.command(help=__doc__)
 @click.option("--submissions", default=10_000, show_default=True)
 @click.option("--faulty-every", default=10, show_default=True, help="One in this many loops, crashes, ...")
@@ -174,12 +178,13 @@ def main(submissions: int, faulty_every: int, kill_seconds: float, jobs: int) ->
                     faults.append(f"{student} ({kind}): {_grade(soaked)}, not {_grade(alone)}")
                 elif kind == "right" and alone.score != alone.max_score:
                     faults.append(f"{student} is right, and scored {alone.score}.")
-                elif (soaked.diagnosis, soaked.counterexample) != (alone.diagnosis, alone.counterexample):
-                    other_feedback[checked, student] = kind
+                elif _feedback(soaked) != _feedback(alone):
+                    other_feedback[checked, student] = f"{_feedback(soaked)}, not {_feedback(alone)}"
             click.echo(f"Its cases were {' and '.join(sorted({str(case.mode) for case in alone.tests}))}.")
     click.echo(f"{len(faults)} grades differ from the grade alone.")
-    kinds = "".join(f" ({kind})" for kind in sorted(set(other_feedback.values())))
-    click.echo(f"{len(other_feedback)} have another diagnosis or counterexample{kinds}.")
+    click.echo(f"{len(other_feedback)} have another diagnosis or counterexample.")
+    for (_, student), difference in other_feedback.items():
+        click.echo(f"  {student}: {difference}")
     left = {name: count - before[name] for name, count in _held().items()}
     left["containers"] = len(_existing(started, stopped_too=True))
     click.echo(f"Left behind: {', '.join(f'{count} {name}' for name, count in left.items())}.")

@@ -11,6 +11,8 @@ class Load(NamedTuple):
     """Collects a suite. The result is its cases."""
 
     suite: Suite
+    core: list[int] | None = None
+    """For one of several sandboxes that are all kept busy: its number, and how many there are."""
 
 
 class RunIsolated(NamedTuple):

@@ -88,7 +88,7 @@ def batch_command(challenge: str, jobs: int | None, sandbox: Choice, **asked: An
     """
     check_gradebook_options(asked["gradebook"], asked["column"], asked["missing"])
     check_lowering_options(asked["never_lower"], asked["allow_lower"])
-    with warm_pool(sandbox, challenge, jobs, wait=False) as pool:
+    with warm_pool(sandbox, challenge, jobs, wait=False, busy=True) as pool:
         from grader.batch.options import Options
         from grader.batch.run import run_batch
         from grader.challenge.model import load_challenge

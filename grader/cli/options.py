@@ -29,7 +29,7 @@ seed_option = click.option("--seed", type=int, default=0, show_default=True, hel
 
 @contextmanager
 def warm_pool(
-    sandbox: Choice, challenge: str, workers: int | None = None, *, wait: bool = True
+    sandbox: Choice, challenge: str, workers: int | None = None, *, wait: bool = True, busy: bool = False
 ) -> Iterator[Pool]:
     """Starts a sandbox at once, so that it comes up while the caller imports the rest of the grader.
 
@@ -38,7 +38,7 @@ def warm_pool(
     # Importing makes many objects and next to no garbage.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     settings = catalog.read_toml(catalog.find(challenge) / catalog.CONFIG_FILE)
-    pool = Pool(sandbox, workers, notify)
+    pool = Pool(sandbox, workers, notify, busy=busy)
     try:
         # An image is built only for packages that have been checked. Loading the challenge names any fault.
         with suppress(AttributeError):

@@ -33,6 +33,7 @@ class Box:
     ) -> None:
         self.backend = backend
         self.spent = False
+        self.core: list[int] | None = None
         self._greeting: SandboxInfo | None = None
         self._cases: dict[str, list[CaseInfo]] = {}
         self.transport: Transport
@@ -62,7 +63,7 @@ class Box:
             if self.backend != "native":
                 # A container cannot see the host's files, and has no business knowing their place.
                 sent.pop("origin", None)
-            self._cases[suite["key"]] = self._reply(Load(sent)).result
+            self._cases[suite["key"]] = self._reply(Load(sent, self.core)).result
         return self._cases[suite["key"]]
 
     def perform(self, suite: Suite, job: Job) -> Any:

@@ -70,7 +70,11 @@ def _resolve(choice: Choice | None) -> Choice:
 class Pool:
     """Runs jobs in sandboxes, at most `size` at once. Threads may share one."""
 
-    def __init__(self, choice: Choice | None, size: int | None, notify: Callable[[str], None]) -> None:
+    def __init__(
+        self, choice: Choice | None, size: int | None, notify: Callable[[str], None], *, busy: bool = False
+    ) -> None:
+        """`busy` says that all will work on one suite without a pause, so each may keep to one core."""
+        self._busy = busy
         choice = _resolve(choice)
         self.size = size or default_size()
         self.backend: Backend | None = None if choice == "auto" else choice
@@ -249,7 +253,8 @@ class Pool:
             box = None if self._closed else Box(backend, *needs, self._notify)
         finally:
             with self._lock:
-                self._open.update([box] if box else [])
+                if box:
+                    self._add(box)
                 self._starting -= 1
                 self._lock.notify_all()
         if box and not self._closed:
@@ -257,6 +262,12 @@ class Pool:
         if box:
             self._discard(box)
         raise SandboxError("The grader was closed.")
+
+    def _add(self, box: Box) -> None:
+        if self._busy:
+            taken = [each.core for each in self._open]
+            box.core = min(([number, self.size] for number in range(self.size)), key=taken.count)
+        self._open.add(box)
 
     def _choose(self, needs: Needs) -> Box:
         """Starts the first sandbox for `auto`: Docker if it works, else native, never unsafe."""

@@ -23,7 +23,7 @@ from sandbox.folders import remove_folder
 from sandbox.protocol import LOADED_SUITES, Suite
 from sandbox.stdio import take_stdio
 from sandbox.supervisor.launcher import ForkLauncher, StudentZygote
-from sandbox.supervisor.processes import reap_orphans
+from sandbox.supervisor.processes import keep_to_one_core, reap_orphans
 
 # Podman does not close our input when the host goes away.
 _IDLE_SECONDS = 1800
@@ -144,6 +144,8 @@ def main() -> None:
         while isinstance(greeting, Done) and select.select([reader], [], [], _IDLE_SECONDS)[0]:
             command = COMMANDS.parse(messages.unpack(packed := messages.receive_packed(reader)))
             if isinstance(command, Load):
+                if command.core:
+                    keep_to_one_core(*command.core)
                 REPLIES.send(writer, supervisor.load(command.suite))
             else:
                 writer.write(supervisor.perform(command.suite_key, packed))

@@ -41,6 +41,18 @@ def finish(pid: int) -> int:
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
 
+def keep_to_one_core(number: int, sandboxes: int) -> None:
+    """Pins this process and its children, if the sandboxes divide evenly among the cores.
+
+    Judge and student take turns, and waking the other on another core costs a batch a tenth of its time.
+    """
+    cores = sorted(os.sched_getaffinity(0))
+    if sandboxes % len(cores) == 0:
+        with suppress(OSError):
+            for pid in (0, *_children):
+                os.sched_setaffinity(pid, [cores[number % len(cores)]])
+
+
 def reap_orphans() -> None:
     """Waits for the ended processes that a container's first one inherits. They count against its limit."""
     with suppress(ChildProcessError):

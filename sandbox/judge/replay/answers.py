@@ -6,6 +6,7 @@ one that it took.
 """
 
 from contextlib import suppress
+from functools import lru_cache
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ from sandbox.wire.peer import RAISED, RETURNED
 from sandbox.wire.requests import EVENTS, Printed
 
 _MOST_LINES = 20
+_MOST_CACHED_BYTES = 1000
 _MOST_NAMES, _LONGEST_NAME = 2000, 200
 
 
@@ -33,6 +35,12 @@ class ReducedAnswer(NamedTuple):
 
 def reduce_answer(frame: bytes, *, lists_names: bool, keep_error_text: bool) -> ReducedAnswer | None:
     """The frame's digest, or None for a frame that is left to a judge."""
+    return (_reduce_again if len(frame) <= _MOST_CACHED_BYTES else _reduce)(
+        frame, lists_names, keep_error_text
+    )
+
+
+def _reduce(frame: bytes, lists_names: bool, keep_error_text: bool) -> ReducedAnswer | None:
     magic_and_turn, packed, blobs = split_frame(frame)
     names: list[str] = []
     try:
@@ -52,6 +60,9 @@ def reduce_answer(frame: bytes, *, lists_names: bool, keep_error_text: bool) -> 
         return ReducedAnswer(sha256(msgpack.packb(reduced, unicode_errors="surrogatepass")).digest(), names)
     except (Garbled, TooBig, TypeError, ValueError, LookupError, RecursionError):
         return None
+
+
+_reduce_again = lru_cache(maxsize=2000)(_reduce)
 
 
 def _is_printing(parts: Any) -> bool:
