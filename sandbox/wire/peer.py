@@ -74,6 +74,9 @@ class Peer(Handles):
         if message_type != REQUEST and new and not is_small(len(new), size):
             # Only once the answer is gone can we see which of its values this end still holds.
             parts.clear()
+            for link in new:
+                # A large array's parts are a view of it, which would count as a holder.
+                link.before = None
             held = still_held(first, new)
             self.links.keep(first, new, held)
             self.channel.send(held)

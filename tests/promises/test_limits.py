@@ -138,3 +138,12 @@ def test_a_thread_left_spinning_does_not_spend_the_next_case(grader, make_challe
     hidden = HIDDEN.replace("    assert", "    __import__('time').sleep(0 if bad else 0.6)\n    assert")
     code = TEMPLATE.format("threading.Thread(target=lambda: any(False for _ in range(10**12))).start()")
     assert grader.grade(make_challenge(REFERENCE, hidden, toml=LIMITS), solution(code)).score == 3
+
+
+def test_a_large_array_that_was_returned_takes_no_memory_in_the_next_call(
+    native_grader, make_challenge, solution
+):
+    reference = "import numpy\ndef ones(): return numpy.ones(5 * 10**6)"
+    hidden = "from solution import ones\ndef test_twice(): assert ones()[-1] == ones()[0] == 1"
+    challenge = make_challenge(reference, hidden, toml="[limits]\nmemory_mb = 64")
+    assert native_grader.grade(challenge, solution(reference)).score == 1
