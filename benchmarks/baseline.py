@@ -40,38 +40,54 @@ class Baseline:
 
 
 def docker_baseline(workload: Workload, count: int, jobs: int) -> Baseline:
-    """Times the first `count` submissions. Building the image is not timed."""
+    """Times the first `count` submissions."""
+    return _checked(workload, in_docker(workload.challenge, _first(workload, count), jobs))
+
+
+def bare_baseline(workload: Workload, count: int, jobs: int) -> Baseline:
+    paths = _first(workload, count)
+    return _checked(workload, _timed(workload.challenge, paths, jobs, lambda folder: [sys.executable]))
+
+
+def in_docker(challenge: Path, submissions: list[Path], jobs: int) -> Baseline:
+    """Times `docker run` + pytest on each .py file. Building the image is not timed."""
     with connect() as client:
         build_image(client, (), notify)
     run = ["docker", "run", "--rm", "--network=none", "--workdir=/work"]
     run += [f"--env={name}={value}" for name, value in ENVIRONMENT.items()]
     return _timed(
-        workload, count, jobs, lambda folder: [*run, f"--volume={folder}:/work:ro", image_tag(), "python"]
+        challenge,
+        submissions,
+        jobs,
+        lambda folder: [*run, f"--volume={folder}:/work:ro", image_tag(), "python"],
     )
 
 
-def bare_baseline(workload: Workload, count: int, jobs: int) -> Baseline:
-    return _timed(workload, count, jobs, lambda folder: [sys.executable])
+def _first(workload: Workload, count: int) -> list[Path]:
+    return [workload.path(student) for student in list(workload.kinds)[:count]]
 
 
-def _timed(workload: Workload, count: int, jobs: int, python: Callable[[Path], list[str]]) -> Baseline:
-    students = list(workload.kinds)[:count]
+def _checked(workload: Workload, baseline: Baseline) -> Baseline:
+    for student, cases in baseline.passed.items():
+        if (cases == CASES) != (workload.kinds[student] == "right"):
+            raise click.ClickException(f"{student} ({workload.kinds[student]}) passed {cases} cases.")
+    return baseline
+
+
+def _timed(challenge: Path, paths: list[Path], jobs: int, python: Callable[[Path], list[str]]) -> Baseline:
     with tempfile.TemporaryDirectory(prefix="baseline-") as scratch, ThreadPoolExecutor(jobs) as threads:
-        folders = [_lay_out(workload, student, Path(scratch, student)) for student in students]
+        folders = [_lay_out(challenge, path, Path(scratch, path.stem)) for path in paths]
         start = time.perf_counter()
         passed = list(threads.map(lambda folder: _cases_passed(python(folder), folder), folders))
         seconds = time.perf_counter() - start
-    for student, cases in zip(students, passed, strict=True):
-        if (cases == CASES) != (workload.kinds[student] == "right"):
-            raise click.ClickException(f"{student} ({workload.kinds[student]}) passed {cases} cases.")
-    return Baseline(seconds / len(students), dict(zip(students, passed, strict=True)))
+    return Baseline(seconds / len(paths), {path.stem: n for path, n in zip(paths, passed, strict=True)})
 
 
-def _lay_out(workload: Workload, student: str, folder: Path) -> Path:
+def _lay_out(challenge: Path, submission: Path, folder: Path) -> Path:
     folder.mkdir()
     for name in _FILES:
-        shutil.copy(workload.challenge / name, folder)
-    shutil.copy(workload.path(student), folder / "solution.py")
+        shutil.copy(challenge / name, folder)
+    shutil.copy(submission, folder / "solution.py")
     return folder
 
 
