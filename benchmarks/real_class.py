@@ -2,8 +2,8 @@
 
     python benchmarks/real_class.py ASSIGNMENT...
 
-An assignment is a folder with `challenge/`, whose cases are worth a point each, and `submissions/`, with a .py
-file for each student. The baseline has no limits, so its sample leaves out those that ran into one.
+An assignment is a folder with `challenge/`, whose cases are worth a point each, and `submissions/`, with one
+.py file a student. The baseline has no limits, so its sample leaves out those that ran into one.
 """
 
 import csv
@@ -16,7 +16,7 @@ import click
 from baseline import in_docker
 from overall import GRADER, command_seconds
 
-from grader.batch.attention import Concern
+from grader.batch.attention import ConcernKind
 from sandbox.host.pool import default_size
 
 
@@ -34,7 +34,7 @@ def main(assignments: tuple[Path, ...], sample: int, jobs: int) -> None:
             seconds = command_seconds(GRADER, "batch", challenge, submissions, *flags)
             with Path(scratch, "out/grades.csv").open(encoding="utf-8-sig") as grades:
                 rows = list(csv.DictReader(grades))
-        scores = {row["student"]: row["score"] for row in rows if Concern.LIMIT not in row["note"]}
+        scores = {row["student"]: row["score"] for row in rows if ConcernKind.LIMIT not in row["note"]}
         drawn = random.Random(0).sample(sorted(scores), min(sample, len(scores)))
         baseline = in_docker(challenge, [submissions / f"{student}.py" for student in drawn], jobs)
         differing = [name for name, cases in baseline.passed.items() if cases != float(scores[name] or 0)]
