@@ -153,7 +153,11 @@ def _grade(report: Report) -> object:
 
 
 def _feedback(report: Report) -> object:
-    return report.diagnosis, report.counterexample
+    """Without the line at which a limit stopped the code, since that may be any line of a loop."""
+    example = report.counterexample
+    if example and "ran into a limit" in example.actual:
+        example = example.model_copy(update={"traceback": []})
+    return report.diagnosis, example
 
 
 @click.command(help=__doc__)
@@ -164,7 +168,6 @@ def _feedback(report: Report) -> object:
 def main(submissions: int, faulty_every: int, kill_seconds: float, jobs: int) -> None:
     started: set[str] = set()
     faults = []
-    other_feedback: dict[tuple[bool, str], str] = {}
     before = _held()
     for checked in (False, True):
         with tempfile.TemporaryDirectory(prefix="soak-") as scratch:
@@ -179,12 +182,9 @@ def main(submissions: int, faulty_every: int, kill_seconds: float, jobs: int) ->
                 elif kind == "right" and alone.score != alone.max_score:
                     faults.append(f"{student} is right, and scored {alone.score}.")
                 elif _feedback(soaked) != _feedback(alone):
-                    other_feedback[checked, student] = f"{_feedback(soaked)}, not {_feedback(alone)}"
+                    faults.append(f"{student} ({kind}): {_feedback(soaked)}, not {_feedback(alone)}")
             click.echo(f"Its cases were {' and '.join(sorted({str(case.mode) for case in alone.tests}))}.")
-    click.echo(f"{len(faults)} grades differ from the grade alone.")
-    click.echo(f"{len(other_feedback)} have another diagnosis or counterexample.")
-    for (_, student), difference in other_feedback.items():
-        click.echo(f"  {student}: {difference}")
+    click.echo(f"{len(faults)} differ in grade or feedback from that submission alone.")
     left = {name: count - before[name] for name, count in _held().items()}
     left["containers"] = len(_existing(started, stopped_too=True))
     click.echo(f"Left behind: {', '.join(f'{count} {name}' for name, count in left.items())}.")
