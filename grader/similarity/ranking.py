@@ -51,9 +51,10 @@ class Ranking:
         self.students = [student for student, *_ in kept]
         self._structure = _Index([keys for _, keys, _, _ in kept])
         self._extras = _Index([keys for _, _, keys, _ in kept])
-        """They can only raise a score, being the easiest to change."""
+        """Text, outlines and wholes. They can only raise a score, being the easiest to change."""
         self._leftovers = _Index([keys for *_, keys in kept], steepness=1)
         self._closest = np.array([self._with_all(a)[1].max() for a in range(len(kept))])
+        """Each submission's best score."""
 
     @property
     def ordinary(self) -> int:
@@ -112,14 +113,18 @@ class Ranking:
 
     def _with_all(self, a: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The weight that it shares with each submission, and how alike it is to each other one."""
+        totals, leftovers = self._structure.totals, self._leftovers.totals
+        structure, size = self._structure.shared_with(a), np.sqrt(totals[a] * totals)
         # A copy tends to keep its source's leftovers, whatever it adds. So they count for a pair if both
         # have them, and against it only if each has some of its own.
-        kept, leftovers = self._leftovers.shared_with(a), self._leftovers.totals
+        kept = self._leftovers.shared_with(a)
         lost = np.minimum(leftovers[a], leftovers) - kept
         kept, lost = (np.minimum(_PER_LEFTOVER * weight, _ENOUGH) for weight in (kept, lost))
-        totals, extra = self._structure.totals, self._extras.shared_with(a) + kept
-        shared = self._structure.shared_with(a) + extra
-        scores = shared / (np.sqrt(totals[a] * totals) + extra + lost + _ENOUGH)
+        # They count only as far as the rest is alike: unrelated code may have an import or a docstring too.
+        alike = np.divide(structure, size, out=np.zeros_like(size), where=size > 0)
+        extra = self._extras.shared_with(a) + np.round(alike * kept)
+        shared = structure + extra
+        scores = shared / (size + extra + lost + _ENOUGH)
         scores[a] = 0
         return shared, scores
 

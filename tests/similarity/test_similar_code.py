@@ -165,6 +165,14 @@ def test_among_equal_solutions_a_renamed_copy_is_paired_with_its_source(compare,
     assert scores["y_source", "z_copy"] > max(scores["usual0", "z_copy"], scores["usual0", "usual1"])
 
 
+@pytest.mark.parametrize("leftover", ["import {}", "'Written with {}.'", "{} = 0"])
+def test_a_leftover_alone_makes_no_pair(compare, leftover):
+    work = {f"own{n}": own_work(n) for n in range(30)}
+    for name, code in ("math", ORIGINAL), ("os", "def f(a, b):\n    return sorted(set(a) - {b})[::2]\n"):
+        work[name] = code.replace("):\n", f"):\n    {leftover.format(name)}\n", 1)
+    assert compare(work).pairs == []
+
+
 def test_two_copies_rank_below_their_pairs_with_the_source_but_equal_copies_all_rank_alike(compare):
     work = {f"own{n}": own_work(n) for n in range(30)}
     copies = {"b": ORIGINAL.replace("total", "acc"), "c": ORIGINAL.replace("seen", "kept")}
