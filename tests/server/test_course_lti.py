@@ -274,6 +274,9 @@ def test_without_evidence_only_learners_get_in_until_an_instructor_connects(cour
     assert teacher_is_refused() and "Students are signing in from" in course.page("/class")
     assert other.launch(account, "free", "second", **claims)[1].status_code == 403
     assert other.grades("free", unasked) == []
+    course.configure(f'{other.settings}context_ids = ["second"]\n')
+    assert "Only its learners" not in course.page("/class/lms")
+    course.configure(other.settings)
     id = re.findall(r'name="id" value="(\d+)"', course.page("/class/lms"))[-2]
     course.post("/class/lms/course", id=id, connect="")
     assert other.launch(teacher)[1].url == f"{course.url}/class"
