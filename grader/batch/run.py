@@ -131,10 +131,9 @@ def _write_similar(
     if is_same and (folder.path / SIMILAR).exists():
         return
     if len(store.students()) > _MOST_COMPARED:
-        words = [challenge.folder.resolve(), options.submissions.resolve(), "--out", folder.path.resolve()]
-        command = shlex.join(
-            map(str, ["grader", "similar", *words, *(["--lms", options.lms] * bool(options.lms))])
-        )
+        paths = [challenge.folder, options.submissions.resolve(), "--out", folder.path.resolve()]
+        lms = ["--lms", options.lms] if options.lms else []
+        command = shlex.join(["grader", "similar", *map(str, paths), *lms])
         body = pages.fragment(
             "similar_later.html", title=challenge.title, most=_MOST_COMPARED, command=command
         )

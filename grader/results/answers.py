@@ -72,9 +72,10 @@ def tested_part(
         names = [question.name for question in questions]
         found = layout.tested_cells(name, cells) if layout else _under_heading(challenge, name, names, cells)
         if not found:
-            # With no place of its own, it has all but the manual questions' answers.
+            # With no place of its own, its code may be anywhere. Only the manual answers' text is left out.
             answers = find_answers(challenge, questions, submission, "").values()
-            taken = {number - 1 for answer in answers for number in answer.cells}
+            manual = {number - 1 for answer in answers for number in answer.cells}
+            taken = {position for position in manual if cells[position]["cell_type"] != "code"}
             found = [position for position in range(len(cells)) if position not in taken] if taken else []
         if any(cells[position]["cell_type"] == "code" for position in found):
             return Answer(submission.digest, submission.shown_name(path), tuple(n + 1 for n in found))

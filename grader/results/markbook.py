@@ -164,10 +164,11 @@ class Markbook:
                 yield Change(kind, question, before.get("", ()))
                 continue
             yield from (Change(kind, question, None, student, work) for work in now if work not in before)
-            # The latest mark on an answer holds, so all the marks on it go back in their order.
-            answers = [mark["answer"][0] for work, mark in before.items() if mark != now.get(work)]
+            # The latest mark on an answer holds, so those that came after a restored one follow it again.
+            restoring = False
             for work, mark in before.items():
-                if mark["answer"][0] in answers:
+                restoring |= mark != now.get(work)
+                if restoring:
                     yield Change(kind, question, mark, student, work)
 
     def _check_unused(self, question: str, kept: set[str]) -> None:

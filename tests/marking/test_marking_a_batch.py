@@ -12,7 +12,8 @@ import requests
 from marked_class import CHALLENGE, RIGHT, SIGN_KEPT, Batch, Person, notebook
 
 from grader.errors import InputError
-from grader.results.markbook import Conflict
+from grader.results.answers import Answer, Work
+from grader.results.markbook import Assessment, Change, Conflict
 
 SAME = "Faults are rare."
 
@@ -144,6 +145,31 @@ def test_undo_never_takes_back_what_the_same_marker_did_in_another_tab(batch, ch
             first.do("undo", entries=first.undos[-1])
         assert first.send().points == "3 of 4"
         assert [second.undo().points, first.undo().points] == ["1 of 4", "2 of 4"]
+
+
+def test_undo_leaves_the_later_of_two_marks_in_force(batch):
+    """Two answers that were marked apart can become one, when the challenge changes."""
+    today = [Work(id, {"essay": Answer("one answer")}) for id in ("first", "second")]
+    with batch.marking() as mara:
+        book = mara.screens._work.book
+
+        def give(work, answer, points):
+            mark = Assessment(answer=Answer(answer), points=points)
+            return book.record("mara", lambda: [Change("mark", "essay", mark, "ada", work)])
+
+        give("first", "a draft", 1), give("second", "the text", 4)
+        slip = give("first", "one answer", 0)
+        book.record("mara", lambda: list(book.undone(slip, "mara")))
+        assert [book.find("essay", "ada", work, today).assessment.points for work in today] == [4, 4]
+
+
+def test_a_tested_question_shows_its_code_from_under_a_manual_heading(batch):
+    work = json.loads(notebook("An essay.", "import math"))
+    work["cells"].insert(3, work["cells"][0] | {"source": "def size(x):\n    return math.fabs(x)"})
+    batch.hand_in("dee", json.dumps(work))
+    with batch.run().marking() as mara:
+        shown = mara.open("size", "dee").main
+        assert "fabs" in shown and "An essay." not in shown
 
 
 def test_undo_keeps_a_rubric_item_that_has_been_used_since(batch):
