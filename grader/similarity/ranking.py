@@ -20,7 +20,7 @@ _FEW_LINES = 25
 _MOST_FOR_WHOLE = 60
 _PER_LEFTOVER = 10
 """A leftover counts as a statement does, which has about this many fingerprints."""
-_SECOND_HAND = 0.7
+_SECOND_HAND = 0.85
 """What is left of a pair's score if each of the two has a closer match, which may explain this one."""
 _AS_ALIKE = 0.9
 

@@ -10,6 +10,7 @@ _LOOPS = ("For", "While")
 
 
 def simplify(block: list[Statement]) -> None:
+    _drop_trial_calls(block)
     for _ in range(_MAX_ROUNDS):
         if not _drop_dead_code(block):
             break
@@ -18,6 +19,20 @@ def simplify(block: list[Statement]) -> None:
             _count_with_for(statement, inner)
             _loop_over_items(statement)
     _inline_temporaries(block)
+
+
+def _drop_trial_calls(top: list[Statement]) -> None:
+    """Removes what only tries a prescribed function out, such as `print(f(3))` below it."""
+    prescribed = {s.term[1] for s in top if s.term[0] == "Function" and isinstance(s.term[1], str)}
+
+    def calls_one(term: Term) -> bool:
+        match term:
+            case ["Call", str(name), *_] if name in prescribed:
+                return True
+        return isinstance(term, list) and any(map(calls_one, term))
+
+    outside = walk([s for s in top if s.term[0] not in ("Function", "ClassDef")])
+    _remove(top, {s for s in outside if s.term[0] in ("Expr", "Assert") and calls_one(s.term)})
 
 
 def _drop_dead_code(top: list[Statement]) -> bool:

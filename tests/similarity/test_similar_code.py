@@ -95,6 +95,7 @@ def structure(make_challenge):
         ),
         ("for x in a: g(x, x)", "i = 0\n    while len(a) > i:\n     y = a[i]; g(y, y); i += 1"),
         ("return a", "if True:\n     return a"),
+        ("return a", "return a\nf(1, 2)\nif __name__ == '__main__':\n print(f(3, 4))\n assert f(5, 6)"),
         ("return h(a)\ndef h(x): return -x", "return k(a)\ndef z(): return 0\ndef k(y): return -y"),
     ],
 )
@@ -109,6 +110,8 @@ def test_spellings_of_the_same_code_are_equal(structure, one, other):
         ("for i in range(a): g(i)", "i = 0\n    while i < a:\n     g(i); i += 2"),
         ("return a - b", "return b - a"),
         ("return max(a)", "return min(a)"),
+        ("return a", "return a\nresult = f(1, 2)"),
+        ("g(a)", "g(a); f(b, a)"),
         ("if a: return 1\n    return 2", "if a: return 2\n    return 1"),
         ("return a", "row = a[0]; row.append(b); return a"),
         ("class C: pass", "class C:\n     def __len__(self): return 1"),
@@ -177,7 +180,7 @@ def test_two_copies_rank_below_their_pairs_with_the_source_but_equal_copies_all_
     work = {f"own{n}": own_work(n) for n in range(30)}
     copies = {"b": ORIGINAL.replace("total", "acc"), "c": ORIGINAL.replace("seen", "kept")}
     first, second, last = compare(work | {"a": ORIGINAL} | copies).ranking.every_pair(3)
-    assert last[:2] == ("b", "c") and 0.5 < last[2] < 0.75 < second[2] <= first[2]
+    assert last[:2] == ("b", "c") and 0.5 < last[2] < 0.9 * second[2]
     equal = compare(work | dict.fromkeys("abc", ORIGINAL)).ranking.every_pair(3)
     assert len({score for _, _, score in equal}) == 1 and equal[0][2] > first[2]
 
