@@ -56,15 +56,16 @@ class Link:
         return getrefcount(self.value)
 
     def base_holders(self) -> int:
-        return getrefcount(self.value.base)
+        """The most references to any of the objects whose memory a view shows."""
+        most, base = 0, self.value.base
+        while base is not None:
+            most = max(most, getrefcount(base))
+            base = base.obj if type(base) is memoryview else getattr(base, "base", None)
+        return most
 
     def is_held(self) -> bool:
-        """Whether anything but the link can reach the value or, for a view, the array behind it."""
-        if self.holders() > _ONLY_THE_LINK:
-            return True
-        return (
-            self.kind is RAW and type(self.value.base) is np.ndarray and self.base_holders() > _ONLY_THE_VIEW
-        )
+        """Whether anything but the link can reach the value or, for a view, the memory behind it."""
+        return self.holders() > _ONLY_THE_LINK or (self.kind is RAW and self.base_holders() > _ONLY_THE_VIEW)
 
 
 _ONLY_THE_LINK = Link([], RAW, ()).holders()

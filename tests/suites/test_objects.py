@@ -348,3 +348,37 @@ def test_identity_and_changes_in_place(works):
                 Heavy()
         """,
     )
+
+
+@pytest.mark.parametrize(
+    ("kept", "view"),
+    [
+        ("bytearray(size)", "np.frombuffer(kept, 'u1').reshape(-1)"),
+        ("array.array('d', [0] * size)", "np.asarray(kept)"),
+        ("np.zeros(size)", "np.lib.stride_tricks.as_strided(kept)"),
+        ("np.zeros(size).view(np.recarray).copy()", "np.asarray(kept)"),
+    ],
+)
+def test_a_returned_array_follows_the_memory_behind_it(native_grader, make_challenge, solution, kept, view):
+    template = """
+        import array, numpy as np
+        def make(size):
+            global kept
+            kept = {}
+            return {}
+        def put(value): kept[-1] = value
+    """
+    hidden = """
+        import pytest
+        from solution import make, put
+        @pytest.mark.parametrize("size", [10, 100_000])
+        @pytest.mark.parametrize("calls", [1, 2])
+        def test_shared(size, calls):
+            made = make(size)
+            for value in range(calls):
+                put(value + 1)
+            assert made[-1] == calls
+    """
+    challenge = make_challenge(template.format("np.zeros(size)", "kept"), hidden)
+    report = native_grader.grade(challenge, solution(template.format(kept, view)))
+    assert [case.verdict for case in report.tests] == ["passed"] * 4
