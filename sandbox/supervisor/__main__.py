@@ -23,7 +23,7 @@ from sandbox.folders import remove_folder
 from sandbox.protocol import LOADED_SUITES, Suite
 from sandbox.stdio import take_stdio
 from sandbox.supervisor.launcher import ForkLauncher, StudentZygote
-from sandbox.supervisor.processes import keep_to_one_core, reap_orphans
+from sandbox.supervisor.processes import freeze_core_count, keep_to_one_core, reap_orphans
 
 # Podman does not close our input when the host goes away.
 _IDLE_SECONDS = 1800
@@ -133,6 +133,7 @@ def main() -> None:
     reader, writer = take_stdio()
     # Importing makes many objects and next to no garbage.
     gc.disable()
+    freeze_core_count()
     root = Path(sys.argv[1])
     supervisor = None
     try:

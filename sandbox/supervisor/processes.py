@@ -41,6 +41,13 @@ def finish(pid: int) -> int:
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
 
+def freeze_core_count() -> None:
+    """Has `os` go on reporting the present cores, so that code does the same in a pinned sandbox."""
+    cores, count = os.sched_getaffinity(0), os.cpu_count()
+    # `process_cpu_count` asks the first. The C library does too, for the second, where it cannot read /sys.
+    vars(os).update(sched_getaffinity=lambda pid: set(cores), cpu_count=lambda: count)
+
+
 def keep_to_one_core(number: int, sandboxes: int) -> None:
     """Pins this process and its children, if the sandboxes divide evenly among the cores.
 

@@ -11,7 +11,12 @@ from sandbox.host.pool import Pool
 
 CORES = sorted(os.sched_getaffinity(0))[:2]
 TEST = "from solution import cores\ndef test_cores(): assert cores() == []"
-TELLS = "import os, time\ndef cores(): return time.sleep(0.3) or sorted(os.sched_getaffinity(0))"
+TELLS = """
+    import os, posix, time
+    def cores():
+        time.sleep(0.3)
+        return tuple(sorted(posix.sched_getaffinity(0))), (len(os.sched_getaffinity(0)), os.cpu_count())
+"""
 
 
 @pytest.fixture
@@ -28,5 +33,7 @@ def test_sandboxes_are_pinned_only_if_they_fill_the_cores(two_cores, make_challe
     challenge, path = make_challenge("def cores(): return []", public=TEST), solution(TELLS)
     with Grader(Pool("native", size, print, busy=busy)) as grader, ThreadPoolExecutor(size) as threads:
         reports = list(threads.map(lambda _: grader.grade(challenge, path), range(2 * size)))
-    seen = {tuple(literal_eval(report.tests[0].evidence.actual)) for report in reports}
-    assert seen == ({(core,) for core in CORES} if (size, busy) == (2, True) else {tuple(CORES)})
+    used, counted = zip(*(literal_eval(report.tests[0].evidence.actual) for report in reports), strict=True)
+    assert set(used) == ({(core,) for core in CORES} if (size, busy) == (2, True) else {tuple(CORES)})
+    # Code that asks for a thread on every core but one must run in a batch as it does alone.
+    assert set(counted) == {(2, os.cpu_count())}
