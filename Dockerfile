@@ -15,7 +15,9 @@ RUN if [ -s /opt/packages.txt ]; then /opt/venv/bin/pip install --no-cache-dir -
     -c /opt/requirements.txt -r /opt/packages.txt; fi
 
 COPY sandbox /opt/grader/sandbox
-RUN cd /opt/grader && python -m compileall -q . && python -m sandbox.supervisor.archive_modules /opt/packages.txt
+# The archive of bytecode only saves time, so a package that upsets it must not fail the build.
+RUN cd /opt/grader && python -m compileall -q . \
+    && { python -m sandbox.supervisor.archive_modules /opt/packages.txt || rm -f sandbox/bytecode.archive; }
 
 # A challenge's `python`, which a base image that the operator chose may not have.
 ARG WANTED_PYTHON=

@@ -3,6 +3,7 @@
 It imports what the zygotes import. Whatever it misses is only slower to load.
 """
 
+import os
 import sys
 import tempfile
 from contextlib import suppress
@@ -31,6 +32,8 @@ def main() -> None:
         offered.add_shell()
         offered.unhide()
     write_archive()
+    # A package may have started a thread, which an ordinary exit would wait for.
+    os._exit(0)
 
 
 main()

@@ -1,5 +1,6 @@
 """The image's archive of bytecode is used, and changes nothing about what an import finds."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -47,6 +48,21 @@ def test_an_archived_package_keeps_its_data_and_extensions(python):
         "print(importlib.resources.files('shapes').joinpath('names.txt').read_text(), extension.Packer.__name__)"
     )
     assert python(code) == ["square", "Packer"]
+
+
+def test_archiving_ends_though_a_package_leaves_a_thread_running(write_tree):
+    folder = write_tree(
+        {
+            "ticker/__init__.py": "import threading; threading.Thread(target=threading.Event().wait).start()",
+            "ticker-1.dist-info/METADATA": "Name: ticker\nVersion: 1",
+            "ticker-1.dist-info/RECORD": "ticker/__init__.py,,",
+            "packages.txt": "ticker",
+        }
+    )
+    shutil.copytree(Path(bytecode.__file__).parent, folder / "sandbox")
+    command = [sys.executable, "-m", "sandbox.supervisor.archive_modules", "packages.txt"]
+    subprocess.run(command, cwd=folder, check=True, timeout=60)
+    assert b"ticker/__init__.py" in (folder / "sandbox/bytecode.archive").read_bytes()
 
 
 @pytest.mark.docker
