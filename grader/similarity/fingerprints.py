@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from grader.challenge.model import Challenge
-from grader.similarity.normal_form import UNORDERED, Line, Statement, Term, Variable, normal_form, walk
+from grader.similarity.normal_form import UNORDERED, LinePlace, Statement, Term, Variable, normal_form, walk
 from grader.similarity.simplify import simplify
 from grader.submission.magics import plain_python
 from grader.submission.model import Submission
@@ -33,9 +33,9 @@ class Piece(NamedTuple):
 
 @dataclass
 class Fingerprints:
-    structure: dict[int, Sequence[Line]] = field(default_factory=dict)
+    structure: dict[int, Sequence[LinePlace]] = field(default_factory=dict)
     """Hashes of the normal form. One for part of a statement covers no line."""
-    text: dict[int, Sequence[Line]] = field(default_factory=dict)
+    text: dict[int, Sequence[LinePlace]] = field(default_factory=dict)
     """Hashes of each line as it was written, with its names and comments."""
     outlines: set[int] = field(default_factory=set)
     """Hashes of each top-level function, class or loop as it was written, but for names and values."""
@@ -99,7 +99,7 @@ class Fingerprinter:
         found.outlines = {hash((self._place(top), _outline(top))) for top in compound} - self._given.outlines
         return found
 
-    def _leftovers(self, trees: Mapping[int, ast.Module], lines: set[Line]) -> set[int]:
+    def _leftovers(self, trees: Mapping[int, ast.Module], lines: set[LinePlace]) -> set[int]:
         """Hashes the statements that start on `lines` by their outline, their function and their number."""
         counts = Counter(
             (self._place(top), type(node) if hasattr(node, "body") else _outline(node))
@@ -119,8 +119,8 @@ class Fingerprinter:
 class _Structure:
     """Fingerprints each expression, each statement in its surroundings, and each block in any order."""
 
-    def __init__(self, top: list[Statement], own: set[Line]) -> None:
-        self.found: dict[int, Sequence[Line]] = {}
+    def __init__(self, top: list[Statement], own: set[LinePlace]) -> None:
+        self.found: dict[int, Sequence[LinePlace]] = {}
         self._own = own
         statements = list(walk(top))
         positions = {v: n for s in statements if s.term[0] == "Function" for n, v in enumerate(s.sets, 1)}
@@ -133,7 +133,7 @@ class _Structure:
         self._roles = {variable: hash(frozenset(shapes)) for variable, shapes in setters.items()}
         self._block(top, 0, 0)
 
-    def _block(self, block: list[Statement], parent: int, path: int) -> tuple[int, list[Line]]:
+    def _block(self, block: list[Statement], parent: int, path: int) -> tuple[int, list[LinePlace]]:
         hashes, covered = [], []
         for statement in block:
             shape, parts = self._shapes[statement], list[int]()

@@ -19,7 +19,7 @@ class Variable(NamedTuple):
 
 Term: TypeAlias = "str | Variable | list[Term]"
 """An expression: a word, a variable, or an operator followed by its operands."""
-Line = tuple[int, int]
+LinePlace = tuple[int, int]
 """Which file or cell of the submission, and the line in it."""
 UNORDERED = {"Add", "Mult", "BitAnd", "BitOr", "BitXor", "Eq", "Is", "And", "Set", "keywords"}
 """Operators whose operands are compared in any order."""
@@ -53,7 +53,7 @@ _FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef
 class Statement:
     term: list[Term]
     """A compound statement's first line alone."""
-    lines: list[Line]
+    lines: list[LinePlace]
     blocks: list[list["Statement"]] = field(default_factory=list)
     sets: Sequence[Variable] = ()
 
@@ -203,7 +203,7 @@ class _Converter:
     def _name(self, name: str) -> Term:
         return self._locals.get(name) or self._globals.get(name, name)
 
-    def _lines(self, node: ast.AST) -> list[Line]:
+    def _lines(self, node: ast.AST) -> list[LinePlace]:
         """The lines that a statement covers: for a compound one, only the first."""
         first: Any = getattr(node, "pattern", node)
         last = first.lineno if hasattr(node, "body") or hasattr(node, "cases") else first.end_lineno

@@ -9,7 +9,7 @@ from markupsafe import Markup, escape
 from grader.formats.pages import document, fragment
 from grader.similarity.comparison import CAUTION, ClassComparison
 from grader.similarity.fingerprints import Fingerprints
-from grader.similarity.normal_form import Line
+from grader.similarity.normal_form import LinePlace
 from grader.similarity.ranking import Pair
 
 _MAX_CHARACTERS = 40_000
@@ -64,9 +64,9 @@ def _shared(a: Fingerprints, b: Fingerprints, holders: Mapping[int, int]) -> lis
     return sorted(shared, key=lambda key: (len(ours[key]) + len(theirs[key]), holders[key]))
 
 
-def _matches(found: Fingerprints, shared: list[int], holders: Mapping[int, int]) -> dict[Line, _Match]:
+def _matches(found: Fingerprints, shared: list[int], holders: Mapping[int, int]) -> dict[LinePlace, _Match]:
     covers = found.structure | found.text
-    matches: dict[Line, _Match] = {}
+    matches: dict[LinePlace, _Match] = {}
     for partner, key in enumerate(shared):
         for line in covers.get(key, ()):
             known = matches.get(line, _Match(holders[key], partner))
@@ -75,7 +75,7 @@ def _matches(found: Fingerprints, shared: list[int], holders: Mapping[int, int])
 
 
 def _listing(
-    comparison: ClassComparison, student: str, matches: Mapping[Line, _Match], rare: int
+    comparison: ClassComparison, student: str, matches: Mapping[LinePlace, _Match], rare: int
 ) -> Iterator[tuple[str, Markup, bool]]:
     """Each file or cell with work in it: its name, its lines and whether it is cut short."""
     room, is_given = _MAX_CHARACTERS, comparison.fingerprinter.is_given

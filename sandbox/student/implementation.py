@@ -17,7 +17,7 @@ from sandbox.wire.codec import is_library_variant, is_plain_class
 from sandbox.wire.frames import Channel
 from sandbox.wire.handles import NAMED, has_name
 from sandbox.wire.kinds import Parts, is_bare_named_tuple
-from sandbox.wire.peer import RAISED, RETURNED, Answer, Peer
+from sandbox.wire.peer import RAISED, RETURNED, AnswerMessage, Peer
 from sandbox.wire.tunnel import tunnelled
 
 _FILE = "<implementation>"
@@ -58,7 +58,7 @@ class Implementation(Peer):
             raise parts[0]
         return self.awaitable(parts[0])
 
-    def answer(self, request: r.Request) -> Answer:
+    def answer(self, request: r.Request) -> AnswerMessage:
         try:
             return RETURNED, [self._perform(request)]
         except BaseException as error:

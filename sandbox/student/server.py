@@ -32,7 +32,7 @@ from sandbox.wire.codec import is_library_variant, is_plain_class, plain_value
 from sandbox.wire.frames import Channel, TooBig
 from sandbox.wire.handles import NAMED, OBJECT, has_name
 from sandbox.wire.kinds import BY_TYPE, LIVE_VIEWS, Parts, is_bare_named_tuple
-from sandbox.wire.peer import OUT_OF_MEMORY, RAISED, RETURNED, TOO_BIG, Answer, Peer
+from sandbox.wire.peer import OUT_OF_MEMORY, RAISED, RETURNED, TOO_BIG, AnswerMessage, Peer
 from sandbox.wire.proxies import call_special
 from sandbox.wire.stack_dump import dump_on_signal
 
@@ -85,7 +85,7 @@ class StudentServer(Peer):
             raise parts[0]
         return self.awaitable(parts[0])
 
-    def answer(self, request: r.Request) -> Answer:
+    def answer(self, request: r.Request) -> AnswerMessage:
         try:
             return RETURNED, [self._perform(request)]
         except BaseException as error:
@@ -166,7 +166,7 @@ class StudentServer(Peer):
     def encoding_takes_long(self) -> None:
         self.channel.say_busy()
 
-    def _raised(self, error: BaseException) -> Answer:
+    def _raised(self, error: BaseException) -> AnswerMessage:
         lines = loading.own_lines(error, self._folder)
         # The frames would keep every local alive for as long as the judge holds the exception.
         error.__traceback__ = None

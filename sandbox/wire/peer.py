@@ -15,7 +15,7 @@ from sandbox.wire.requests import EVENTS, REQUESTS, Event, Request
 REQUEST, RETURNED, RAISED, TOO_BIG = range(4)
 OUT_OF_MEMORY = 112
 """The student process's exit status when it has no memory left even to answer."""
-Answer = tuple[int, list[Any]]
+AnswerMessage = tuple[int, list[Any]]
 """One of the three message types that answer a request, and its parts. Sending it empties the list."""
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -43,7 +43,7 @@ class Peer(Handles):
         self.links = Links()
         self.turn_lock = RLock()
 
-    def answer(self, request: Request) -> Answer:
+    def answer(self, request: Request) -> AnswerMessage:
         """Performs the other end's request."""
         raise NotImplementedError
 

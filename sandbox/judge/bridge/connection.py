@@ -27,7 +27,7 @@ from sandbox.wire.codec import ATOMS, is_plain_class
 from sandbox.wire.frames import Garbled, TooBig
 from sandbox.wire.handles import EXCEPTION, NAMED, REPLACED, YOURS, has_name
 from sandbox.wire.kinds import Parts, is_bare_named_tuple, typed
-from sandbox.wire.peer import RAISED, REQUEST, RETURNED, TOO_BIG, Answer, Peer
+from sandbox.wire.peer import RAISED, REQUEST, RETURNED, TOO_BIG, AnswerMessage, Peer
 from sandbox.wire.proxies import remote_ref
 
 _STALE = Fault("error", "The test used an object from before your code was started again.")
@@ -247,7 +247,7 @@ class Connection(Peer):
 
     # Serving
 
-    def answer(self, request: r.Request) -> Answer:
+    def answer(self, request: r.Request) -> AnswerMessage:
         try:
             return RETURNED, [self._serve(request)]
         except Halt:
