@@ -3,7 +3,7 @@
     python benchmarks/soak.py --submissions 10000
 
 Half are graded on exact cases alone, and half with checked ones too. One in seven is a notebook.
-Exits with 1 unless every grade equals that submission's grade when run alone, and nothing is left behind.
+Exits with 1 unless each grade and its feedback are as when it is graded alone, and nothing is left behind.
 Only containers that this run started are killed. Linux only.
 """
 
