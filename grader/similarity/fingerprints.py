@@ -67,6 +67,7 @@ class Fingerprinter:
             *(name for each in code for name in defined_names(each)),
             *(name for each in code for name in re.findall(r"\bdef +(\w+)", each.text)),
         }
+        self._task_prints = any("print(" in source for *_, source in challenge.reference.sources())
         self._given = Fingerprints()
         self._given = self.of(starter)
 
@@ -87,7 +88,7 @@ class Fingerprinter:
         }
         try:
             statements = normal_form(trees, self._fixed)
-            simplify(statements)
+            simplify(statements, task_prints=self._task_prints)
             structure = _Structure(statements, own).found
             found.leftovers = self._leftovers(trees, own - {kept.lines[0] for kept in walk(statements)})
         except RecursionError:

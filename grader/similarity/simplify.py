@@ -9,7 +9,9 @@ _MAX_ROUNDS = 5
 _LOOPS = ("For", "While")
 
 
-def simplify(block: list[Statement]) -> None:
+def simplify(block: list[Statement], *, task_prints: bool) -> None:
+    if not task_prints:
+        _remove(block, set(filter(_is_print, walk(block))))
     _drop_trial_calls(block)
     for _ in range(_MAX_ROUNDS):
         if not _drop_dead_code(block):
@@ -19,6 +21,13 @@ def simplify(block: list[Statement]) -> None:
             _count_with_for(statement, inner)
             _loop_over_items(statement)
     _inline_temporaries(block)
+
+
+def _is_print(statement: Statement) -> bool:
+    match statement.term:
+        case ["Expr", ["Call", "print", *_]]:
+            return True
+    return False
 
 
 def _drop_trial_calls(top: list[Statement]) -> None:

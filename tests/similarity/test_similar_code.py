@@ -95,6 +95,7 @@ def structure(make_challenge):
         ),
         ("for x in a: g(x, x)", "i = 0\n    while len(a) > i:\n     y = a[i]; g(y, y); i += 1"),
         ("return a", "if True:\n     return a"),
+        ("return a", "for x in b: print(x)\n    return a\nprint(7)"),
         ("return a", "return a\nf(1, 2)\nif __name__ == '__main__':\n print(f(3, 4))\n assert f(5, 6)"),
         ("return h(a)\ndef h(x): return -x", "return k(a)\ndef z(): return 0\ndef k(y): return -y"),
     ],
@@ -233,3 +234,9 @@ def test_a_task_that_most_solve_alike_is_too_short_to_tell(compare):
 )
 def test_odd_code_is_compared_too(compare, code):
     assert compare({"a": code, "b": code, "c": USUAL}).pairs[0][:2] == ("a", "b")
+
+
+def test_printing_counts_where_the_task_prints(make_challenge):
+    fingerprinter = Fingerprinter(load_challenge(make_challenge("def f(a, b):\n    print(a)\n")))
+    one, other = (fingerprinter.of([Piece("", f"def f(a, b): print(a {sign} b)")]) for sign in "+-")
+    assert one.structure.keys() != other.structure.keys()
