@@ -1,7 +1,7 @@
 """The files in a batch's folder. Each appears whole or not at all."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from urllib.parse import quote
@@ -33,7 +33,6 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._unfinished = path / ".part"
-        self._other_pages = (path / _OTHER_PAGE).parent
 
     def create(self) -> None:
         """Makes the folder. The store comes first, as it is what marks the folder as ours."""
@@ -49,9 +48,12 @@ class Folder:
         data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
         path = self.path / name
         with _writing(path):
-            if not path.is_file() or path.read_bytes() != data:
-                self._unfinished.write_bytes(data)
-                self._unfinished.replace(path)
+            with suppress(FileNotFoundError):
+                if path.read_bytes() == data:
+                    return
+            path.parent.mkdir(exist_ok=True)
+            self._unfinished.write_bytes(data)
+            self._unfinished.replace(path)
 
     def remove(self, name: str) -> None:
         with _writing(self.path / name):
@@ -65,10 +67,8 @@ class Folder:
         self.write(_FEEDBACK.format(student), feedback_page.render(report.for_student(), code, student=name))
         if other := next((result for result in record.results if result is not record.counting), None):
             page = feedback_page.render(record.review(other).report, other.code, student=student)
-            with _writing(self._other_pages):
-                self._other_pages.mkdir(exist_ok=True)
             self.write(_OTHER_PAGE.format(student), page)
-        elif self._other_pages.is_dir():
+        else:
             self.remove(_OTHER_PAGE.format(student))
 
     def remove_student(self, student: str) -> None:

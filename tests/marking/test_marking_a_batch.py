@@ -291,3 +291,11 @@ def test_the_command_needs_its_link_and_a_kill_loses_no_mark(batch, browser, cli
     assert process.returncode == 0 and batch.column("question size") == ["0", "3", "3"]
     done = cli("mark", batch.submissions)
     assert done.returncode == 2 and "holds no batch's results" in done.stderr
+
+
+def test_a_release_writes_the_feedback_again_after_its_folder_was_moved(batch, tmp_path):
+    (batch.out / "feedback").rename(tmp_path / "sent")
+    with batch.marking() as mara:
+        mara.open("essay", "ada").press(1, 2)
+        mara.release("essay")
+    assert "Names the skew" in batch.feedback("ada")
