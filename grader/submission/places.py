@@ -177,13 +177,13 @@ def _text(cell: Mapping[str, Any]) -> str:
 def _keys(cell: Mapping[str, Any]) -> set[tuple[str, str]]:
     own, text = _table(cell, "metadata", OWN_METADATA), _text(cell)
     checked = _OTTERS_CHECK.search(text)
-    keys = {
+    keys = [
         ("id", cell.get("id")),
         ("id", _table(cell, "metadata").get("id")),
         ("grade_id", own.get("grade_id") or _table(cell, "metadata", "nbgrader").get("grade_id")),
         ("checks", own.get("checks") or (checked and checked[1])),
         ("text", " ".join(re.sub(r"<!-- \w+ QUESTION -->", "", text).split())),
-    }
+    ]
     return {(kind, value) for kind, value in keys if value and isinstance(value, str)}
 
 
